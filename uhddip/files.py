@@ -1,0 +1,47 @@
+"""File-system habits that every part shares."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """A hidden folder for making `beside`. Its name is fixed, so a rerun clears what a killed run left."""
+    folder = beside.parent / f".partial-{hashlib.sha256(os.fsencode(beside.name)).hexdigest()[:16]}"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a draft path for a file or a new folder, which appears at `path` whole or not at all."""
+    path = path.resolve()
+    with scratch_folder(path) as folder:
+        yield folder / path.name
+        (folder / path.name).replace(path)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ValueError(f"{folder} already exists; give a new or empty folder")
+
+
+def walk(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files of these kinds under a folder, in order, without hidden files and archive tools' leftovers."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in ("__MACOSX", "@eaDir")]
+        found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(found)
