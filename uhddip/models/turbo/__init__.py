@@ -1,0 +1,1 @@
+"""Turbo, our own dense network."""

@@ -1,0 +1,59 @@
+"""Turbo's context branch: a grid of tone curves, chosen from a thumbnail of the whole scene."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .configuration_turbo import TurboConfig
+from .unet import CELL, SilentConv, UNet, unshuffle, whole
+
+
+class ContextBranch(nn.Module):
+    def __init__(self, config: TurboConfig) -> None:
+        super().__init__()
+        self.grid, self.pivot = config.context_grid, config.context_pivot
+        self.stem = nn.Conv2d(6 * CELL**2, config.context_widths[0], 3, padding=1)
+        self.unet = UNet(config.context_widths, config.context_depths, sees_all=True)
+        self.head = SilentConv(config.context_widths[0], 12, 1)
+
+    def forward(self, scene: Tensor) -> Tensor:
+        """Return (batch, 4, grid, grid, 3): each curve's bend, gain, offset and shoulder for each colour."""
+        # The logarithm tells dark scenes apart; the plain values do so for bright ones.
+        views = torch.cat([4 * scene - 2, (scene.clamp(min=0) + 0.01).log() + 1.5], 1)
+        features = self.unet.encode(0, self.stem(unshuffle(views, CELL).to(self.stem.weight.dtype)))
+        features = self.unet.decode(0, features, self.unet.descend(features, whole))
+        raw = functional.adaptive_avg_pool2d(self.head(features).float(), self.grid)
+        raw = 0.25 * raw.unflatten(1, (3, 4)).permute(1, 0, 3, 4, 2)
+        # Colours share most of each curve, which keeps casts from being the easy way to lower the loss.
+        log_bend, log_gain, lift = raw[..., :1] + 0.25 * raw[..., 1:]
+        gain = (5 * (log_gain / 5).tanh()).exp()
+        offset = self.pivot * (1 - gain) + 0.5 * lift
+        shoulder = 1 - (gain + offset).clamp(min=1) ** -8
+        return torch.stack([(-3 * (log_bend / 3).tanh()).exp(), gain, offset, shoulder], 1)
+
+
+def spline_weights(positions: Tensor, knots: int) -> Tensor:
+    """Quadratic B-spline weights (batch, positions, knots) for positions in 0..1. They leave no creases."""
+    distance = (positions[..., None] * knots - 0.5 - torch.arange(knots, device=positions.device)).abs()
+    weights = (1.5 - distance).relu().square() - 3 * (0.5 - distance).relu().square()
+    return weights / weights.sum(-1, keepdim=True)
+
+
+def spread(curves: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, ...]:
+    """Interpolate the grid at a piece's pixels, giving one (batch, 3, height, width) map for each coefficient."""
+    with torch.autocast(curves.device.type, enabled=False):  # half precision would show as bands
+        across = spline_weights(columns[:, 0, 0], curves.shape[3]) @ curves.movedim(3, 1).flatten(2)
+        across = across.unflatten(2, (curves.shape[1], -1, 3)).movedim(1, 3)
+        down = spline_weights(rows[:, 0, :, 0], curves.shape[2])
+        return tuple((down @ lines.flatten(2)).unflatten(2, (-1, 3)).permute(0, 3, 1, 2) for lines in across.unbind(1))
+
+
+def apply_tone(pixels: Tensor, bend: Tensor, gain: Tensor, offset: Tensor) -> Tensor:
+    """Lift or sink the shadows with black and white held, then stretch."""
+    return torch.addcmul(offset, gain, pixels / torch.lerp(bend, pixels.new_ones(()), pixels))
+
+
+def roll_off(pixels: Tensor, shoulder: Tensor) -> Tensor:
+    """Bend the highlights so that what was white lands on white: the curve cannot clip."""
+    excess = pixels.relu().square().square().square()
+    return pixels / torch.addcmul(pixels.new_ones(()), shoulder, excess).sqrt().sqrt().sqrt()

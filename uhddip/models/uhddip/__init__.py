@@ -1,0 +1,1 @@
+"""UHDDIP, exactly as published."""
