@@ -1,0 +1,1 @@
+"""Photo files to upright pixels plus metadata, and back. Knows nothing of torch."""
