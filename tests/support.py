@@ -1,0 +1,89 @@
+"""Small pictures, data sets and networks for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+from uhddip.data.demo import dead_leaves
+from uhddip.data.pairs import find_pairs
+from uhddip.data.shards import write_shards
+from uhddip.models.registry import NETWORKS, build_config
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+
+SMALL_DWT = {"encoder": "convnext_atto", "encoder_widths": [20, 32, 64]}
+SMALL = {
+    "uhddip": ("uhddip", {"num_stages": 2}),
+    "turbo": ("turbo", {"widths": [16, 16, 16], "depths": [1, 1, 2]}),
+    "turbo-context": (
+        "turbo",
+        {
+            "widths": [16, 16],
+            "depths": [1, 1],
+            "context_widths": [8, 8],
+            "context_depths": [1, 1],
+            "context_size": 16,
+            "context_grid": 4,
+        },
+    ),
+    "dwt-ffc": ("dwt-ffc", SMALL_DWT),
+    "dwt-ffc-reduced": ("dwt-ffc", SMALL_DWT | {"working_size": 32}),
+}
+
+
+def random_model(kind, **changes):
+    """Layers that start at zero are given noise too, so that every path counts."""
+    network, fields = SMALL[kind]
+    torch.manual_seed(0)
+    model = NETWORKS[network](build_config(network, fields | changes)).eval()
+    for name, parameter in model.named_parameters():
+        if not parameter.any():
+            parameter.data.normal_(0, 0.5 if name.endswith("_scale") else 0.02)
+    return model
+
+
+def picture(height=48, width=64, seed=0):
+    return dead_leaves(max(height, 32), max(width, 32), np.random.default_rng(seed))[:height, :width].copy()
+
+
+def batch(pixels):
+    return torch.from_numpy(pixels).permute(2, 0, 1)[None] / 255
+
+
+def save(pixels, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def load(path):
+    with Image.open(path) as image:
+        return np.array(image)
+
+
+def write_pairs(folder, count, height=48, width=64, normals=False):
+    """Pairs whose inputs are washed out."""
+    for number in range(count):
+        clean = picture(height, width, number)
+        save(clean, folder / f"gt/{number}.png")
+        save(clean // 2 + 110, folder / f"input/{number}.png")
+        if normals:
+            save(255 - clean, folder / f"normal/{number}.png")
+    return folder
+
+
+def pack(folder, shard_megabytes=256):
+    shards = folder.with_name(folder.name + "-shards")
+    write_shards(find_pairs(folder, allow_clean=True), shards, shard_megabytes)
+    return shards
+
+
+def assert_refused(result, *words):
+    """One line that names the cause, and a failing exit."""
+    assert result.returncode != 0
+    assert len(result.stderr.strip().splitlines()) == 1, result.stderr
+    for word in words:
+        assert str(word) in result.stderr

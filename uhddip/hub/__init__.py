@@ -1,0 +1,1 @@
+"""Checkpoint names, cards and publishing."""

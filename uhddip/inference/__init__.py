@@ -1,0 +1,1 @@
+"""From pixels to restored pixels, on any device and at any size."""

@@ -1,0 +1,167 @@
+"""Exact strips: a local step run piece by piece, each with enough surroundings to equal the whole-frame result."""
+
+import math
+import os
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise, product
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Progress = Callable[[float], object]
+
+
+def to_unit(pixels: Tensor) -> Tensor:
+    """Integer pixels as fp32 in 0..1. Maps that are already floats pass through."""
+    return pixels if pixels.is_floating_point() else pixels.float().div_(torch.iinfo(pixels.dtype).max)
+
+
+def store(piece: Tensor, target: Tensor) -> None:
+    """Write a piece of a map or, rounded, of an integer picture."""
+    if not target.is_floating_point():
+        if not piece.sum().isfinite():  # rounding would turn it into black
+            raise FloatingPointError("the network's result is not finite")
+        white = torch.iinfo(target.dtype).max
+        piece = piece.float().mul_(white).add_(0.5).clamp_(0, white)
+    target.copy_(piece)
+
+
+@contextmanager
+def computing(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
+    """Both modes belong to a thread, so each worker enters them for itself."""
+    with torch.inference_mode(), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        yield
+
+
+@cache
+def single_threaded_workers(count: int) -> ThreadPoolExecutor:
+    """One piece to a core stays in that core's cache; all cores on one piece would mostly wait for each other."""
+    started = threading.Barrier(count)
+
+    def settle(_: int) -> None:
+        torch.get_num_threads()  # torch sets a thread up on first use, which would undo the next line
+        torch.set_num_threads(1)
+        started.wait()
+
+    workers = ThreadPoolExecutor(count, "sweep")
+    list(workers.map(settle, range(count)))
+    torch.set_num_threads(count)  # the default for threads still to come
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse instead of faulting in fresh pages.
+    np.empty(31 << 20, np.uint8)
+    return workers
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has the pool but none of its threads
+    os.register_at_fork(after_in_child=single_threaded_workers.cache_clear)
+
+
+class Buffers:
+    """Whole-frame maps. Fresh pages cost more than most passes over them, so a dead map's memory serves the next."""
+
+    def __init__(self) -> None:
+        self._free: dict[int, list[np.ndarray]] = defaultdict(list)
+
+    def take(self, like: Tensor, height: int, width: int) -> Tensor:
+        shape = (len(like), height, width, like.shape[1])
+        if like.device.type != "cpu":
+            return like.new_empty(shape).permute(0, 3, 1, 2)
+        size = math.prod(shape) * like.element_size()
+        memory = self._free[size].pop() if self._free[size] else np.empty(size, np.uint8)  # NumPy asks for huge pages
+        lease = memory[:]
+        weakref.finalize(lease, self._free[size].append, memory)
+        return torch.from_numpy(lease).view(like.dtype).view(shape).permute(0, 3, 1, 2)
+
+
+@dataclass(frozen=True)
+class Span:
+    """Part of one axis, in cells: what a piece is responsible for, and what it must read."""
+
+    start: int
+    stop: int
+    halo: int
+    length: int
+
+    def read(self, size: int) -> slice:
+        scale = size // self.length
+        return slice(self._first * scale, self._last * scale)
+
+    def write(self, size: int) -> slice:
+        scale = size // self.length
+        return slice(self.start * scale, self.stop * scale)
+
+    def keep(self, piece_size: int) -> slice:
+        scale = self.scale(piece_size)
+        return slice((self.start - self._first) * scale, (self.stop - self._first) * scale)
+
+    def scale(self, piece_size: int) -> int:
+        return piece_size // (self._last - self._first)
+
+    @property
+    def _first(self) -> int:
+        return max(0, self.start - self.halo)
+
+    @property
+    def _last(self) -> int:
+        return min(self.length, self.stop + self.halo)
+
+
+def split(length: int, most: int, halo: int) -> list[Span]:
+    count = -(-length // max(most, 1))
+    return [Span(start, stop, halo, length) for start, stop in pairwise(length * i // count for i in range(count + 1))]
+
+
+class PieceSweep:
+    """What a model's `restore` calls for each local step, over one photo.
+
+    `step` takes matching pieces of `maps`, which may differ in scale. It looks `halo` pixels of the first map around,
+    and may only be cut at multiples of `cell`. Integer maps are pictures, and reach it as floats in 0..1.
+    """
+
+    def __init__(
+        self, dtype: torch.dtype, piece_values: int, sweep_count: int, progress: Progress | None = None
+    ) -> None:
+        self.dtype, self.piece_values, self.sweep_count, self.progress = dtype, piece_values, sweep_count, progress
+        self.buffers = Buffers()
+        self.finished = 0
+
+    def __call__(
+        self, step: Callable[..., Tensor], *maps: Tensor, halo: int = 0, cell: int = 1, into: Tensor | None = None
+    ) -> Tensor:
+        channels, height, width = maps[0].shape[1:]
+        device, halo_cells = maps[0].device, -(-halo // cell)
+        cells = self.piece_values // (channels * cell**2)
+        # Wide pieces have long contiguous rows; a short halo lets them be flat.
+        columns = split(width // cell, max(math.isqrt(4 * cells), cells * cell // height), halo_cells)
+        rows = split(height // cell, cells // (columns[0].stop - columns[0].start), halo_cells)
+        lock = threading.Lock()
+
+        def run(place: tuple[Span, Span]) -> None:
+            nonlocal into
+            row, column = place
+            with computing(device, self.dtype):
+                piece = step(*(to_unit(m[..., row.read(m.shape[2]), column.read(m.shape[3])]) for m in maps))
+                with lock:
+                    if into is None:
+                        scale = row.scale(piece.shape[2])
+                        into = self.buffers.take(piece, row.length * scale, column.length * scale)
+                piece = piece[..., row.keep(piece.shape[2]), column.keep(piece.shape[3])]
+                store(piece, into[..., row.write(into.shape[2]), column.write(into.shape[3])])
+
+        places = list(product(rows, columns))
+        parallel = device.type == "cpu" and len(places) > 1
+        for done, _ in enumerate(
+            (single_threaded_workers(torch.get_num_threads()).map if parallel else map)(run, places), 1
+        ):
+            if self.progress:
+                self.progress((self.finished + done / len(places)) / self.sweep_count)
+        self.finished += 1
+        assert into is not None
+        return into
