@@ -1,0 +1,1 @@
+"""Degradations, pairs, shards and the streams that feed training."""
