@@ -1,0 +1,33 @@
+# Data: clean photos, and real hazy pairs. Crops are most of a scene, and the slow losses are left out.
+network: dwt-ffc
+config:
+  encoder: convnext_atto.d2_in1k
+  encoder_widths: [96, 96, 128]
+  working_size: 128
+pretrained_encoder: true
+steps: 6000
+batch_size: 8
+save_every: 500
+validate_every: 1000
+data:
+  crop_size: 96
+  degradations: {haze: 8, clean: 1}
+  paired_share: 0.25
+  resynthesis_share: 0.35
+  span: [0.55, 1.1]
+  turn_share: 0.25
+  recolour_share: 0.7
+  jitter_share: 0.8
+  pool_megapixels: 400
+  crops_per_sample: 256
+  holdout: 5
+optimizer:
+  learning_rate: 1.0e-3
+  weight_decay: 0.02
+  schedule: linear
+  warmup_steps: 100
+  max_grad_norm: 0.2
+  ema_decay: 0.995
+losses:
+  network: 4
+  ms_ssim: 0.2

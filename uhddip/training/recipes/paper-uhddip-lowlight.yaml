@@ -1,0 +1,3 @@
+# The UHDDIP paper's schedule. Data: UHD-LL's training pairs, packed with their normal maps.
+base: paper-uhddip-snow
+steps: 60000

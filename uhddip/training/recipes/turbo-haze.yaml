@@ -1,0 +1,30 @@
+# Data: clean photos, and real hazy pairs.
+network: turbo
+config:
+  widths: [32, 48]
+  depths: [1, 1]
+  context_widths: [32, 64, 96, 96]
+  context_depths: [1, 1, 1, 1]
+  context_pivot: 0.6
+steps: 10000
+batch_size: 12
+validate_every: 2500
+data:
+  crop_size: 48
+  degradations: {haze: 4, clean: 1}
+  paired_share: 0.25
+  resynthesis_share: 0.45
+  zoom: [1, 4]
+  turn_share: 0.25
+  recolour_share: 0.7
+  jitter_share: 0.8
+  pool_megapixels: 400
+  crops_per_sample: 256
+  holdout: 5
+optimizer:
+  learning_rate: 1.0e-3
+  schedule: linear
+  warmup_steps: 200
+  max_grad_norm: 0.5
+  weight_decay: 0.05
+  ema_decay: 0.998

@@ -1,0 +1,5 @@
+# Data: clean photos. Start it from uhddip-snow, with --init.
+base: uhddip-snow
+steps: 2400
+data:
+  degradations: {paper-rain: 8, clean: 1}
