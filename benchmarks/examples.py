@@ -1,4 +1,4 @@
-"""Make the app's examples from Debian's lomiri-wallpapers-16.04: python -m benchmarks.examples /usr/share/backgrounds"""
+"""Make the app's examples from the photos in Debian's lomiri-wallpapers-16.04: python -m benchmarks.examples DIR"""
 
 import sys
 from pathlib import Path

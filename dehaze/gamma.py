@@ -10,7 +10,7 @@ COLOURS = ("red", "green", "blue")
 
 
 def colour_histograms(pictures: Iterable[tuple[str, np.ndarray]]) -> np.ndarray:
-    """(3, BINS): how a set of named 8- or 16-bit RGB pictures spreads each colour, with every picture weighing the same."""
+    """(3, BINS): how a set of named 8- or 16-bit RGB pictures spreads each colour. All weigh the same."""
     total, count, stuck = np.zeros((3, BINS)), 0, []
     for name, picture in pictures:
         white = np.iinfo(picture.dtype).max

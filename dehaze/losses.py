@@ -1,5 +1,7 @@
 """The MS-SSIM and perceptual losses. Smooth L1 is the model's own; the adversarial one is with the discriminator."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -42,7 +44,8 @@ class PerceptualLoss(nn.Module):
         import timm
 
         super().__init__()
-        self.layers = timm.create_model(name, pretrained=True).features[: VGG_RELUS[-1] + 1].requires_grad_(False)
+        vgg: Any = timm.create_model(name, pretrained=True)
+        self.layers = vgg.features[: VGG_RELUS[-1] + 1].requires_grad_(False)
 
     def forward(self, pixels: Tensor, labels: Tensor) -> Tensor:
         distances = []

@@ -1,5 +1,7 @@
 """The prior knowledge branch: an ImageNet encoder, and a decoder of attention blocks and pixel shuffles."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,13 +11,14 @@ from .configuration_dwt_ffc import DWTFFCConfig
 STRIDES = (4, 8, 16)
 
 
-def build_encoder(name: str, pretrained: bool = False) -> nn.Module:
+def build_encoder(name: str, pretrained: bool = False) -> Any:
     import timm  # a second to import, which the other networks should not pay
 
     if not timm.is_model(name):
         raise ValueError(f"timm has no encoder named {name}")
     with torch.device("meta"):
-        strides = timm.create_model(name, features_only=True).feature_info.reduction()
+        outline: Any = timm.create_model(name, features_only=True)
+    strides = outline.feature_info.reduction()
     if not set(STRIDES) <= set(strides):
         raise ValueError(f"{name} has no features at 1/4, 1/8 and 1/16")
     return timm.create_model(name, pretrained, features_only=True, out_indices=[strides.index(s) for s in STRIDES])

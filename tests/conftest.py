@@ -58,3 +58,40 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture
 def pairs(tmp_path):
     return write_pairs(tmp_path / "pairs", 6)
+
+
+@pytest.fixture(scope="session")
+def tiny_marigold(tmp_path_factory):
+    """diffusers' real pipeline, with a few random weights."""
+    from diffusers import AutoencoderKL, DDIMScheduler, MarigoldNormalsPipeline, UNet2DConditionModel
+    from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
+
+    small = {"block_out_channels": (8,), "norm_num_groups": 2, "layers_per_block": 1}
+    text = CLIPTextConfig(
+        vocab_size=2,
+        hidden_size=8,
+        intermediate_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        bos_token_id=0,
+        eos_token_id=1,
+    )
+    folder = tmp_path_factory.mktemp("marigold")
+    MarigoldNormalsPipeline(
+        unet=UNet2DConditionModel(
+            in_channels=8,
+            cross_attention_dim=8,
+            attention_head_dim=2,
+            down_block_types=("CrossAttnDownBlock2D",),
+            up_block_types=("CrossAttnUpBlock2D",),
+            **small,
+        ),
+        vae=AutoencoderKL(**small),
+        scheduler=DDIMScheduler(),
+        text_encoder=CLIPTextModel(text),
+        tokenizer=CLIPTokenizer(vocab={"<|startoftext|>": 0, "<|endoftext|>": 1}, merges=[], model_max_length=77),
+        prediction_type="normals",
+        default_denoising_steps=1,
+        default_processing_resolution=16,
+    ).save_pretrained(folder)
+    return folder

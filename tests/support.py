@@ -1,8 +1,16 @@
 """Small pictures, data sets and networks for the tests."""
 
+import csv
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pyvips
 import torch
 from PIL import Image
 
@@ -13,6 +21,8 @@ from uhddip.models.registry import NETWORKS, build_config
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+MANIFEST = SHARED / "formats/MANIFEST.tsv"
+FORMAT_ROWS = list(csv.DictReader(MANIFEST.read_text().splitlines(), delimiter="\t")) if MANIFEST.exists() else []
 
 SMALL_DWT = {"encoder": "convnext_atto", "encoder_widths": [20, 32, 64]}
 SMALL = {
@@ -87,3 +97,56 @@ def assert_refused(result, *words):
     assert len(result.stderr.strip().splitlines()) == 1, result.stderr
     for word in words:
         assert str(word) in result.stderr
+
+
+def assert_as_manifest_says(row, result):
+    image = pyvips.Image.new_from_file(str(result)).autorot()
+    assert (image.width, image.height) == (int(row["displayed_width"]), int(row["displayed_height"]))
+    assert image.format == ("ushort" if int(row["bit_depth"]) > 8 else "uchar")
+    assert bool(image.hasalpha()) == (row["has_alpha"] == "yes")
+    assert bool(image.get_typeof("icc-profile-data")) == (row["has_icc"] == "yes")
+    assert not image.get_typeof("gainmap-data")
+
+
+def kill_when(command, condition):
+    """Start a command, and end it with SIGKILL as soon as the condition holds."""
+    with subprocess.Popen(list(map(str, command)), cwd=ROOT) as process:
+        while not condition():
+            assert process.poll() is None, "it ended before it could be killed"
+            time.sleep(0.002)
+        process.kill()
+
+
+def on_two_processes(*arguments):
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node=2",
+        "--master_addr=127.0.0.1",
+        f"--master_port={free_port()}",
+    ]
+    environment = os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
+    return subprocess.run(
+        [*launcher, *map(str, arguments)], cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running_app(folder, cache, **environment):
+    """`python app.py`, as a user or a Space starts it. Yields its address."""
+    port = free_port()
+    environment = os.environ | {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(cache)} | environment
+    with subprocess.Popen(
+        [sys.executable, "-u", "app.py"], cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
+    ) as app:
+        try:
+            assert any(f"http://127.0.0.1:{port}" in line for line in app.stdout), "the app did not start on loopback"
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            app.kill()

@@ -48,10 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.enlarge,
     )
     synthesis = Synthesis(arguments.photos, arguments.output, settings, arguments.workers)
-    total = settings.train + settings.test
-    print(
-        f"{synthesis.pairs_left} of {total} pairs to make, which need about {synthesis.bytes_needed / 1e9:.2f} GB of disk space.",
-        flush=True,
-    )
+    left = f"{synthesis.pairs_left} of {settings.train + settings.test} pairs"
+    print(f"{left} to make, which need about {synthesis.bytes_needed / 1e9:.2f} GB of disk space.", flush=True)
     synthesis.run(synthesis_card(arguments.output.resolve().name, synthesis.record))
     print(f"Wrote {arguments.output}")

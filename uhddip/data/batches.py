@@ -1,6 +1,6 @@
 """Training batches. Each is a pure function of the seed, its number and the streams, so a run resumes exactly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -52,7 +52,7 @@ class Batches:
             if self.estimate_normals and "input" not in stream.roles:
                 raise ValueError(f"{stream.source}: learned normals need pairs; make them with `uhddip synth`")
 
-    def iterate(self, state: State | None = None, threads: int = 1) -> Iterator[Batch]:
+    def iterate(self, state: State | None = None, threads: int = 1) -> Generator[Batch, None, None]:
         """Batches without end, made ahead on threads. How many threads makes no difference to them."""
         with ThreadPoolExecutor(threads) as decoders, ThreadPoolExecutor(threads) as cutters:
             plans = self._plans(state, decoders, threads)

@@ -60,44 +60,50 @@ def find_photos(folder: Path) -> list[Path]:
     return photos
 
 
-def _files_by_role(folder: Path, photos: list[Path]) -> dict[str, dict[str, Path]]:
-    """Roles come from the names of the folders directly inside, or else from the files' own names."""
-    found: dict[str, dict[str, Path]] = {}
-    for child in sorted(folder.iterdir()):
+def _roles_from_folders(folder: Path) -> dict[str, dict[str, Path]]:
+    found = {}
+    for child in sorted(folder.iterdir()) if folder.is_dir() else ():
         if child.is_dir() and (role := ROLES.get(child.name.casefold())):
             if role in found:
                 raise ValueError(f"{folder}: {child.name} is a second folder of {role} pictures; keep one")
             found[role] = index_by_name(find_photos(child), child)
-    if found:
-        return found
+    return found
+
+
+def _roles_from_names(folder: Path, photos: list[Path]) -> dict[str, dict[str, Path]]:
     by_role = defaultdict(list)
     for path in photos:
         word = ROLE_SUFFIX.search(path.stem.casefold()) or ROLE_PREFIX.search(path.stem.casefold())
-        by_role[ROLES[word[1]] if word else "unmarked"].append(path)
+        by_role[ROLES[word[1]] if word else "no role"].append(path)
     if "input" not in by_role or "gt" not in by_role:
         return {}
     return {role: index_by_name(files, folder) for role, files in by_role.items()}
 
 
+def _refuse_hidden_pairs(folder: Path, photos: list[Path]) -> None:
+    """Pairs taken for clean photos would train a network to keep the weather."""
+    parents = {folder / parent for photo in photos for parent in photo.relative_to(folder).parents[:-1]}
+    if nested := sorted({parent.parent for parent in parents if ROLES.get(parent.name.casefold()) == "gt"}):
+        raise ValueError(f"{folder} holds its pairs further down; give one of: {some(nested)}")
+    names = [{photo.stem for photo in photos if photo.parent == parent} for parent in parents]
+    if len(names) == 2 and names[0] == names[1]:
+        raise ValueError(f"{some(sorted(parents))} look like pairs; name the folders input and gt")
+
+
 def find_pairs(folder: Path, allow_clean: bool = False) -> list[Pair]:
     """Every sample of a folder. With `allow_clean`, a folder of plain photos gives samples with no input."""
-    has_roles = folder.is_dir() and any(child.is_dir() and child.name.casefold() in ROLES for child in folder.iterdir())
-    photos = [] if has_roles else find_photos(folder)
-    if nested := sorted(
-        {path.parents[1] for path in photos if ROLES.get(path.parent.name.casefold()) == "gt"} - {folder.parent}
-    ):
-        raise ValueError(f"{folder} holds its pairs further down; give one of: {some(nested)}")
-    found = _files_by_role(folder, photos)
-    if not found and allow_clean:
-        return [Pair(path.relative_to(folder).as_posix(), path) for path in photos]
+    found = _roles_from_folders(folder)
+    if not found:
+        photos = find_photos(folder)
+        _refuse_hidden_pairs(folder, photos)
+        found = _roles_from_names(folder, photos)
+        if not found and allow_clean:
+            return [Pair(path.relative_to(folder).as_posix(), path) for path in photos]
     if "input" not in found or "gt" not in found:
-        raise ValueError(
-            f"{folder}: expected two folders such as input and gt, low and high, hazy and GT, or LQ and HQ"
-        )
-    complete = set.intersection(*(set(files) for files in found.values())) if "unmarked" not in found else set()
-    strays = found.get("unmarked", {}).values() or [
-        p for files in found.values() for n, p in files.items() if n not in complete
-    ]
+        raise ValueError(f"{folder}: expected two folders such as input and gt, low and high, hazy and GT or LQ and HQ")
+    strays = list(found.pop("no role", {}).values())
+    complete = set.intersection(*map(set, found.values()))
+    strays += [path for files in found.values() for name, path in files.items() if name not in complete]
     if strays:
         raise ValueError(f"{folder}: files without a partner: {some(path.relative_to(folder) for path in strays)}")
     return [Pair(name, **{role: files[name] for role, files in found.items()}) for name in sorted(complete)]

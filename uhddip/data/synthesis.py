@@ -53,7 +53,7 @@ class Group:
 
 
 class Synthesis:
-    """Every picture depends only on the seed and its own number, so any number of workers or restarts gives one result."""
+    """A picture depends only on the seed and its own number, so workers and restarts make no difference."""
 
     def __init__(self, photos: Path, output: Path, settings: SynthSettings, workers: int) -> None:
         self.output, self.settings, self.workers = output, settings, workers
@@ -123,8 +123,8 @@ class Synthesis:
                     break
         if len(usable) < (needed := bool(settings.train) + bool(settings.test)):
             raise ValueError(
-                f"needs {needed} different photos of at least {settings.width}x{settings.height} and found {len(usable)}; "
-                f"pass a smaller --size, or --enlarge ({some(problems, 3)})"
+                f"needs {needed} different photos of at least {settings.width}x{settings.height} and "
+                f"found {len(usable)}; pass a smaller --size, or --enlarge ({some(problems, 3)})"
             )
         if problems:
             logger.warning("Left out %d photos that are unreadable or too small: %s", len(problems), some(problems))
@@ -163,7 +163,7 @@ class Synthesis:
                 make_mask(settings.height, settings.width, self._rng(group.split, 0, group.number)), alpha=255
             )
             write_photo(Photo(mask[..., None]), self._path(group.split, "masks", group.number), overwrite=True)
-            clear = cv2.cvtColor(~mask, cv2.COLOR_GRAY2RGB)
+            clear = cv2.cvtColor(255 - mask, cv2.COLOR_GRAY2RGB)
         for number, photo in group.photos.items():
             rng = self._rng(group.split, 1, number)
             clean = _cover(to_8_bits(read_photo(photo).rgb), settings.height, settings.width, rng)
@@ -172,7 +172,9 @@ class Synthesis:
                     from_float(shot.pixels) for shot in DEGRADATIONS[settings.degradation](Shot(to_float(clean)), rng)
                 )
             else:
-                degraded = ~cv2.multiply(~clean, clear, scale=1 / 255)  # a screen, exact for the mask as it is stored
+                degraded = 255 - cv2.multiply(
+                    255 - clean, clear, scale=1 / 255
+                )  # a screen, exact for the mask as it is stored
             for role, picture in (
                 ("gt", clean),
                 ("input", degraded),

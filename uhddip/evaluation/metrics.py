@@ -14,7 +14,7 @@ SSIM_BAND = 64
 
 def luma(rgb: np.ndarray) -> np.ndarray:
     """BT.601 Y, from 16/255 to 235/255, not rounded."""
-    return cv2.transform(rgb, BT601).reshape(*rgb.shape[:2], 1)
+    return cv2.transform(rgb.astype(np.float64), BT601).reshape(*rgb.shape[:2], 1)
 
 
 def psnr(result: np.ndarray, target: np.ndarray) -> float:

@@ -26,7 +26,8 @@ def plain(text: str) -> str:
 
 def _card(metadata: dict[str, Any], title: str, introduction: str, sections: Mapping[str, str]) -> str:
     body = "".join(f"\n## {heading}\n\n{text.strip()}\n" for heading, text in sections.items())
-    return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n\n# {plain(title)}\n\n{introduction.strip()}\n{body}"
+    front_matter = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)
+    return f"---\n{front_matter}---\n\n# {plain(title)}\n\n{introduction.strip()}\n{body}"
 
 
 def model_card(
@@ -41,7 +42,8 @@ def model_card(
     }
     parts = {
         "Use": "With the `uhddip` package, by this checkpoint's name, folder or Hub id:\n\n"
-        f'```python\nfrom uhddip import Restorer\n\nRestorer.from_pretrained({json.dumps(name)}).restore_file("in.jpg", "out.jpg")\n```'
+        f"```python\nfrom uhddip import Restorer\n\n"
+        f'Restorer.from_pretrained({json.dumps(name)}).restore_file("in.jpg", "out.jpg")\n```'
     }
     if (folder / "training.json").exists():
         runs = json.loads((folder / "training.json").read_bytes())
@@ -58,14 +60,16 @@ def model_card(
 
 def synthesis_card(name: str, record: Mapping[str, Any]) -> str:
     introduction = (
-        f"Clean photos at {record['width']}x{record['height']}, given {HOW_IT_WAS_MADE[record['degradation']]}, made by "
-        f"`uhddip synth` with seed {record['seed']}. These are not the paper's pictures, so scores on them do not compare with its tables."
+        f"Clean photos at {record['width']}x{record['height']}, given {HOW_IT_WAS_MADE[record['degradation']]}, "
+        f"made by `uhddip synth` with seed {record['seed']}. These are not the paper's pictures, so scores on them "
+        "do not compare with its tables."
     )
     rows = [f"| {split} | {record[split]} | {len(photos)} |" for split, photos in record["photos"].items()]
     sections = {
         "Splits": "\n".join(["| split | pairs | photos |", "|---|---:|---:|", *rows])
-        + "\n\nNo photo or mask is in both. Each split has `input` and `gt`, and for snow and rain the opacity maps in `masks`; "
-        "five training pairs in a row share a mask. `synth.json` lists the photos, whose own licences apply."
+        + "\n\nNo photo or mask is in both. Each split has `input` and `gt`, and for snow and rain the opacity "
+        "maps in `masks`; five training pairs in a row share a mask. "
+        "`synth.json` lists the photos, whose own licences apply."
         + (" Photos smaller than the pairs were enlarged." if record["enlarge"] else "")
     }
     return _card({"task_categories": ["image-to-image"]}, name, introduction, sections)
@@ -78,8 +82,9 @@ def shards_card(name: str) -> str:
         "configs": [{"config_name": "default", "data_files": [{"split": "train", "path": "**/*.tar"}]}],
     }
     introduction = (
-        "WebDataset shards made by `uhddip pack`. Each sample has a clean `gt` picture and its `name`, and may have a degraded "
-        "`input` and a `normal` map. To train on them, give this data set's id to `train_accelerate.py --data`."
+        "WebDataset shards made by `uhddip pack`. Each sample has a clean `gt` picture and its `name`, and may "
+        "have a degraded `input` and a `normal` map. To train on them, give this data set's id "
+        "to `train_accelerate.py --data`."
     )
     return _card(metadata, name, introduction, {})
 

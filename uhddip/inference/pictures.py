@@ -48,7 +48,7 @@ def _checked(pixels: np.ndarray) -> np.ndarray:
 
 def _unpack_pil(image: Image.Image) -> tuple[np.ndarray, Rebuild]:
     image = ImageOps.exif_transpose(image)
-    info = {key: image.info[key] for key in ("icc_profile", "exif", "xmp", "dpi") if key in image.info}
+    info: dict[Any, Any] = {key: image.info[key] for key in ("icc_profile", "exif", "xmp", "dpi") if key in image.info}
     if image.mode == "CMYK":
         info.pop("icc_profile", None)  # it describes inks
     if image.mode not in ("F", "I") and not image.mode.startswith("I;16"):

@@ -15,7 +15,7 @@ from .restorer import Restorer
 class PhotoRestorationPipeline(Pipeline):
     """Takes what `Restorer` takes, and gives back the same kind. A file's path gives an 8-bit PIL image."""
 
-    _load_processor = _load_image_processor = _load_feature_extractor = _load_tokenizer = False
+    _load_processor = _load_image_processor = _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -31,7 +31,7 @@ class Restorer:
     def __init__(
         self, model: PreTrainedModel, device: str | torch.device | None = None, dtype: str | torch.dtype | None = None
     ) -> None:
-        """`dtype` is the precision of the arithmetic; weights and pixels stay in fp32. Both default to the best at hand."""
+        """Both default to the best at hand. `dtype` is that of the arithmetic; weights and pixels stay in fp32."""
         self.device = choose_device(device)
         self.dtype = choose_dtype(self.device, dtype)
         self.model: Any = model
@@ -47,7 +47,7 @@ class Restorer:
         dtype: str | torch.dtype | None = None,
         **settings: Any,
     ) -> Self:
-        """Load a task, a checkpoint name, a folder or a Hub id. `settings` change its config, as in `tile_grid=(3, 3)`."""
+        """Load a task, a checkpoint name, a folder or a Hub id. `settings` change fields of its config."""
         return cls(load_model(locate(source), **settings), device, dtype)
 
     def __call__(
@@ -101,13 +101,11 @@ class Restorer:
                 raise ValueError("this checkpoint was not trained with normal maps from outside, and takes none")
             normals = as_rgb(unpack(given)[0])
             if normals.shape != rgb.shape:
-                raise ValueError(
-                    f"the normal map is {normals.shape[1]}x{normals.shape[0]}, but the photo is {rgb.shape[1]}x{rgb.shape[0]}"
-                )
+                raise ValueError(f"the normal map must have the photo's size, {rgb.shape[1]}x{rgb.shape[0]}")
             return normals
         if source == "precomputed":
             raise ValueError(
-                "this checkpoint was trained with precomputed normal maps: give the photo's with --normal-map or normal_map="
+                "this checkpoint was trained with precomputed normal maps: pass --normal-map or normal_map="
             )
         self._marigold = self._marigold or Marigold.for_model(self.model, self.device)
         return self._marigold(rgb) if self._marigold else None

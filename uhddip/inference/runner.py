@@ -90,7 +90,7 @@ class Runner:
 
     def _upload(self, picture: np.ndarray) -> Tensor:
         """Pixels cross to the device at their own depth, and are widened there piece by piece."""
-        return torch.from_numpy(np.require(picture, requirements="CW")).to(self.device).permute(2, 0, 1)[None]
+        return torch.from_numpy(np.require(picture, requirements=["C", "W"])).to(self.device).permute(2, 0, 1)[None]
 
     def _blank(self, like: Tensor, dtype: np.dtype) -> Tensor:
         if self.device.type != "cpu":

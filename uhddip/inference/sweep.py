@@ -138,8 +138,10 @@ class PieceSweep:
         channels, height, width = maps[0].shape[1:]
         device, halo_cells = maps[0].device, -(-halo // cell)
         cells = self.piece_values // (channels * cell**2)
-        # Wide pieces have long contiguous rows; a short halo lets them be flat.
-        columns = split(width // cell, max(math.isqrt(4 * cells), cells * cell // height), halo_cells)
+        # Whole rows are contiguous, so need no copy; but with a halo, squarer pieces read less of it.
+        columns = split(
+            width // cell, max(math.isqrt(4 * cells), cells * cell // height) if halo else cells, halo_cells
+        )
         rows = split(height // cell, cells // (columns[0].stop - columns[0].start), halo_cells)
         lock = threading.Lock()
 

@@ -14,7 +14,27 @@ FORMATS = {
 }
 FORMAT_OF = {suffix: name for name, suffixes in FORMATS.items() for suffix in suffixes}
 PHOTO_SUFFIXES = frozenset({*FORMAT_OF, ".mpo", ".bmp", ".gif"})
-RAW_SUFFIXES = frozenset([".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".iiq", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".srw", ".x3f"])
+RAW_SUFFIXES = frozenset(
+    [
+        ".3fr",
+        ".arw",
+        ".cr2",
+        ".cr3",
+        ".crw",
+        ".dng",
+        ".iiq",
+        ".nef",
+        ".nrw",
+        ".orf",
+        ".pef",
+        ".raf",
+        ".raw",
+        ".rw2",
+        ".rwl",
+        ".srw",
+        ".x3f",
+    ]
+)
 
 
 class PhotoError(ValueError):

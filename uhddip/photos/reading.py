@@ -153,5 +153,5 @@ def _decode_heif(file: BinaryIO, image: pyvips.Image, metadata: Metadata) -> tup
     if not metadata.icc and colour.get("color_primaries") == DISPLAY_P3:
         metadata = replace(metadata, icc=pyvips.Image.profile_load("p3"))
     if image.get("heif-compression") != "av1":
-        image = pyvips.Image.new_from_array(np.atleast_3d(heif))
+        image = pyvips.Image.new_from_array(np.atleast_3d(np.asarray(heif)))
     return image, metadata

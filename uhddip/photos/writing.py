@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pillow_heif
 import pyvips
+from PIL import PngImagePlugin
 
 from ..errors import one_line
 from ..files import atomic
@@ -15,6 +16,7 @@ from .metadata import attach_metadata, read_metadata
 from .photo import Photo
 
 MAX_SIDES = {"jpeg": 65_500, "webp": 16_383, "avif": 16_384, "heic": 16_384}
+PNG_HEADER_BYTES = 33
 SPACES = {(False, False): "b-w", (False, True): "grey16", (True, False): "srgb", (True, True): "rgb16"}
 
 
@@ -53,7 +55,7 @@ def encode_photo(photo: Photo, kind: str) -> bytes:
     image = to_vips(photo if kind == "jpeg" else replace(photo, metadata=replace(photo.metadata, iptc=None)))
     match kind:
         case "png":
-            return image.pngsave_buffer(compression=2, filter="sub")
+            return _encode_png(image)
         case "tiff":
             return image.tiffsave_buffer(compression="deflate", predictor="horizontal", level=2)
         case "webp":
@@ -67,6 +69,16 @@ def encode_photo(photo: Photo, kind: str) -> bytes:
     if image.hasalpha():
         image = image.flatten(background=65535 if deep else 255)
     return image.jpegsave_buffer(Q=96, subsample_mode="off")
+
+
+def _encode_png(image: pyvips.Image) -> bytes:
+    """libvips puts XMP in a compressed chunk, where other programs do not look for it."""
+    xmp_chunk = io.BytesIO()
+    if xmp := read_metadata(image).xmp:
+        PngImagePlugin.putchunk(xmp_chunk, b"iTXt", b"XML:com.adobe.xmp" + bytes(5), xmp.rstrip(b"\0"))
+        image.remove("xmp-data")
+    png = image.pngsave_buffer(compression=2, filter="sub")
+    return b"".join([png[:PNG_HEADER_BYTES], xmp_chunk.getvalue(), png[PNG_HEADER_BYTES:]])
 
 
 def _encode_heic(image: pyvips.Image, deep: bool) -> bytes:

@@ -7,6 +7,7 @@ from itertools import chain
 
 import torch
 from accelerate import Accelerator
+from accelerate.optimizer import AcceleratedOptimizer
 from diffusers.optimization import get_scheduler
 from diffusers.training_utils import EMAModel
 from torch import Tensor, nn
@@ -37,10 +38,10 @@ class Learner:
             self.perceptual = PerceptualLoss(recipe.losses.perceptual_model).to(accelerator.device)
         self.discriminator = Discriminator() if recipe.losses.adversarial else None
         self.modules: list[nn.Module] = []
-        self.optimizers: list[torch.optim.Optimizer] = []
+        self.optimizers: list[AcceleratedOptimizer] = []
         settings = recipe.optimizer
         for module in filter(None, (network, self.discriminator)):
-            module.to(accelerator.device, memory_format=torch.channels_last).train()
+            module.to(accelerator.device).to(memory_format=torch.channels_last).train()
             optimizer = torch.optim.AdamW(
                 module.parameters(),
                 settings.learning_rate,
@@ -76,7 +77,7 @@ class Learner:
         scaler = self.accelerator.scaler
         for optimizer in self.optimizers:
             if finite:
-                optimizer.optimizer.step()
+                optimizer.optimizer.step()  # the wrapper would unscale fp16 gradients a second time
             optimizer.zero_grad()
         if scaler:
             scaler.update()
@@ -97,7 +98,7 @@ class Learner:
     def _set_learning_rate(self, number: int, progress: float) -> float:
         # The rate depends on the run's progress alone, so it has no state to save and can follow a time budget.
         settings = self.recipe.optimizer
-        share = self.curve(progress * self.recipe.steps) * min(1, (number + 1) / (settings.warmup_steps + 1))
+        share = self.curve(round(progress * self.recipe.steps)) * min(1, (number + 1) / (settings.warmup_steps + 1))
         rate = settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * share
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = rate
@@ -121,7 +122,7 @@ class Learner:
         terms["loss"] = torch.stack([getattr(weights, name) * term for name, term in terms.items()]).sum()
         self.accelerator.backward(weight * terms["loss"])
         if self.discriminator:
-            verdicts = self.modules[1](torch.cat([labels, restored.detach()])).chunk(2)
-            terms["discriminator"] = discriminator_loss(*verdicts, weights.adversarial_form)
+            on_real, on_restored = self.modules[1](torch.cat([labels, restored.detach()])).chunk(2)
+            terms["discriminator"] = discriminator_loss(on_real, on_restored, weights.adversarial_form)
             self.accelerator.backward(weight * terms["discriminator"])
         return terms

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -176,7 +177,7 @@ def _history(origin: Path | None) -> list[dict[str, object]]:
     return json.loads(record.read_bytes()) if record and record.exists() else []
 
 
-def _open_batches(recipe: Recipe, data: Sequence[str], network: PreTrainedModel, accelerator: Accelerator) -> Batches:
+def _open_batches(recipe: Recipe, data: Sequence[str], network: Any, accelerator: Accelerator) -> Batches:
     rank, processes = accelerator.process_index, accelerator.num_processes
     if recipe.batch_size % (processes * recipe.gradient_accumulation):
         raise ValueError(

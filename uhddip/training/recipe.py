@@ -1,5 +1,6 @@
 """A recipe: everything that decides a training run except its data."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -58,7 +59,7 @@ class LossSettings(Settings):
 class Recipe(Settings):
     network: Literal["uhddip", "turbo", "dwt-ffc"]
     # Fields of that network's config class.
-    config: dict[str, Any] = {}
+    config: dict[str, Any] = Field(default_factory=dict)
     # Start a timm encoder from its ImageNet weights, which downloads them.
     pretrained_encoder: bool = False
     steps: PositiveInt
@@ -129,8 +130,9 @@ def load_recipe(name: str, overrides: dict[str, Any] | None = None) -> Recipe:
     try:
         return Recipe.model_validate(fields)
     except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, problem['loc']))}: {'unknown key' if problem['type'] == 'extra_forbidden' else problem['msg']}"
-            for problem in error.errors()
-        )
-        raise ValueError(f"{name}: {'; '.join(problems)}") from error
+        raise ValueError(f"{name}: {'; '.join(map(_describe, error.errors()))}") from error
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"{'.'.join(map(str, problem['loc']))}: {cause}"

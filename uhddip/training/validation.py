@@ -15,7 +15,8 @@ PREVIEW_SIDE = 320
 
 def validate(restorer: Restorer, pairs: Sequence[dict[str, np.ndarray]]) -> tuple[dict[str, float], np.ndarray]:
     """Mean scores, and a sheet with a row of input, result and target for each of the first few pairs."""
-    scores, rows = [], []
+    scores = []
+    rows: list[np.ndarray] = []
     for pair in pairs:
         restored = restorer(pair["input"], normal_map=pair.get("normal"))
         degraded, restored, target = (to_float(picture) for picture in (pair["input"], restored, pair["gt"]))

@@ -44,7 +44,8 @@ class Actions:
     ) -> tuple[Any, ...]:
         if not files or len(files) > MAX_FILES:
             raise refusal(f"Add from 1 to {MAX_FILES} photos first.")
-        results, lines, view = [], [], (None,) * 4
+        results: list[Result] = []
+        lines, view = [], (None,) * 4
         for number, source in enumerate(map(Path, files)):
 
             def report(share: float, number: int = number) -> None:
@@ -80,6 +81,6 @@ class Actions:
 
 
 def _chosen(results: list[Result], index: int | None) -> Result:
-    if index not in range(len(results)):
+    if index is None or not 0 <= index < len(results):
         raise ValueError("restore a photo first")
     return results[index]

@@ -18,7 +18,8 @@ CLEAN_UP = (600, 3600)
 
 INTRODUCTION = f"""# Clean up a photo
 Remove snow, rain, haze or darkness. The size, colour profile and metadata stay as they were.
-Up to {MAX_FILES} photos of {MAX_MEGAPIXELS} megapixels: JPEG, PNG, TIFF, WebP, AVIF or HEIC. Files are deleted after about an hour."""
+Up to {MAX_FILES} photos of {MAX_MEGAPIXELS} megapixels: JPEG, PNG, TIFF, WebP, AVIF or HEIC.
+Files are deleted after about an hour."""
 
 
 def model_choices(task: str) -> list[tuple[str, str]]:

@@ -23,7 +23,7 @@ def _expose(shot: Shot, wanted_mean: float) -> Shot:
 
 def _add_sensor_noise(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Shot noise is nearly even after a display's gamma; read noise swells toward black."""
-    noise = rng.standard_normal(pixels.shape, np.float32)
+    noise: np.ndarray = rng.standard_normal(pixels.shape, np.float32)
     noise = cv2.transform(noise, np.eye(3) + rng.uniform(0, 0.7))  # demosaicing ties the colours together...
     noise = blur(noise, rng.uniform(0.3, 1))  # ...and the neighbours
     strength = log_uniform(rng, 0.001, 0.016) / float(noise.std() + 1e-6)

@@ -15,7 +15,7 @@ STORED_MASKS = 600
 def line_kernel(profile: np.ndarray, angle: float) -> np.ndarray:
     """A filter that sums to one and follows `profile` along a line, `angle` degrees anticlockwise from level."""
     side = len(profile) | 1
-    kernel = np.zeros((side + 2, side + 2), np.float32)
+    kernel: np.ndarray = np.zeros((side + 2, side + 2), np.float32)
     kernel[side // 2 + 1, 1 : len(profile) + 1] = profile
     kernel = cv2.warpAffine(kernel, cv2.getRotationMatrix2D((side // 2 + 1,) * 2, angle, 1), kernel.shape)
     return kernel / kernel.sum()
@@ -30,8 +30,9 @@ def _stored_mask(make: MaskMaker, side: int, number: int) -> np.ndarray:
     return from_float(make(side, side, np.random.default_rng(number)))
 
 
-def draw_mask(make: MaskMaker, height: int, width: int, rng: np.random.Generator) -> np.ndarray:
-    """A random mask. A crop's is cut from one of a fixed set, since making one takes longer than a training step."""
+def draw_mask(make: MaskMaker, pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random mask for a picture. A crop's is cut from one of a fixed set, since making one would take too long."""
+    height, width = pixels.shape[:2]
     if max(height, width) > 512:
         return make(height, width, rng)
     side = max(height, width) + 256

@@ -53,8 +53,8 @@ def snow_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def add_rain(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    return clean.with_pixels(screen(clean.pixels, draw_mask(rain_mask, *clean.pixels.shape[:2], rng))), clean
+    return clean.with_pixels(screen(clean.pixels, draw_mask(rain_mask, clean.pixels, rng))), clean
 
 
 def add_snow(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    return clean.with_pixels(screen(clean.pixels, draw_mask(snow_mask, *clean.pixels.shape[:2], rng))), clean
+    return clean.with_pixels(screen(clean.pixels, draw_mask(snow_mask, clean.pixels, rng))), clean

@@ -46,7 +46,7 @@ def snow_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
     radius, coverage = log_uniform(rng, 0.6, 2.5), log_uniform(rng, 0.008, 0.12)
     for _ in range(rng.integers(2, 6)):
         side = 2 * int(2.5 * radius * (1 + wind / 3)) + 5
-        flake = np.zeros((4 * side, 4 * side), np.float32)  # drawn large, so that specks are not square
+        flake: np.ndarray = np.zeros((4 * side, 4 * side), np.float32)  # drawn large, so that specks are not square
         for _ in range(rng.integers(1, 4)):
             centre = (2 * side + rng.normal(0, 1.6 * radius, 2)).astype(int).tolist()
             radii = (4 * radius * rng.uniform(0.6, 1.1, 2) + 0.5).astype(int).tolist()
@@ -79,7 +79,7 @@ def _develop(pictures: list[np.ndarray], rng: np.random.Generator) -> list[np.nd
 
 
 def _add_weather(make: MaskMaker, additive_share: float, clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    mask = draw_mask(make, *clean.pixels.shape[:2], rng) * min(1, rng.uniform(0.35, 1.4))
+    mask = draw_mask(make, clean.pixels, rng) * min(1, rng.uniform(0.35, 1.4))
     if rng.random() < 0.1:  # what falls too far away to be seen as drops is a veil
         mask += (1 - mask) * min(float(mask.mean()), 0.1)
     if rng.random() < additive_share:

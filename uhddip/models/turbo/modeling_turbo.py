@@ -41,7 +41,7 @@ class TurboForImageRestoration(PreTrainedModel):
 
     splitting = "exact"
     padding_mode = "replicate"
-    piece_values = 1 << 20
+    piece_values = 1 << 21
     normal_source = None
 
     def __init__(self, config: TurboConfig) -> None:

@@ -6,6 +6,7 @@ Where the paper and the authors' released network differ, this follows the relea
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from .blocks import Down, NAFBlock, NAFBlocks, PriorEmbedding, Sweep, Up, whole
+from .blocks import Down, Fusion, NAFBlock, PriorEmbedding, Sweep, Up, naf_blocks, whole
 from .configuration_uhddip import UHDDIPConfig
 from .interaction import DualPriorInteraction, SinglePriorInteraction
 from .priors import PRIOR_REACH, estimate_normals, gradient_prior, pad_to_multiple, slopes
@@ -21,7 +22,7 @@ from .priors import PRIOR_REACH, estimate_normals, gradient_prior, pad_to_multip
 
 @dataclass
 class UHDDIPOutput(ModelOutput):
-    """Pictures are RGB in about 0..1, not clamped. `loss` is given with labels, `auxiliary` with labels or on request."""
+    """Pictures are RGB in about 0..1, not clamped. Labels bring `loss`, and `auxiliary`, which can be asked for."""
 
     loss: Tensor | None = None
     reconstruction: Tensor | None = None
@@ -39,32 +40,29 @@ class Stage(nn.Module):
         super().__init__()
         width, interacts = config.hidden_size, config.use_pfi
         self.interacts = interacts
-        self.blocks = NAFBlocks(width, 2)
+        self.blocks = naf_blocks(width, 2)
         self.down = Down(width, config.down_factor)
         self.gradient_block = NAFBlock(width)
         self.normal_block = NAFBlock(width)
         self.spfi = SinglePriorInteraction(width, config.num_attention_heads) if interacts and config.use_spfi else None
         self.dpfi = DualPriorInteraction(width, config.pool_factor) if interacts and config.use_dpfi else None
-        self.coarse_blocks = NAFBlocks(width, 4)
+        self.coarse_blocks = naf_blocks(width, 4)
         self.up = Up(width, config.down_factor)
-        self.fusion = nn.Conv2d(2 * width, width, 1)
+        self.fusion = Fusion(width)
 
-    def interact(self, coarse: Tensor, gradient: Tensor, normal: Tensor, sweep: Sweep) -> tuple[Tensor, Tensor, Tensor]:
-        gradient, normal = self.gradient_block(gradient, sweep), self.normal_block(normal, sweep)
+    def interact(self, coarse: Tensor, gradient: Tensor, normal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        gradient, normal = self.gradient_block(gradient), self.normal_block(normal)
         if self.spfi:
             gradient, normal = self.spfi(coarse, gradient, normal)
         if self.interacts:
             coarse = coarse + (self.dpfi(gradient, normal) if self.dpfi else gradient + normal)
-        return self.coarse_blocks(coarse, sweep), gradient, normal
-
-    def fuse(self, features: Tensor, coarse: Tensor) -> Tensor:
-        return self.fusion(torch.cat([features, self.up(coarse)], 1))
+        return self.coarse_blocks(coarse), gradient, normal
 
 
 class Head(nn.Module):
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
-        self.blocks = NAFBlocks(width, depth)
+        self.blocks = naf_blocks(width, depth)
         self.project = nn.Conv2d(width, 3, 3, padding=1)
 
     def add_residual(self, features: Tensor, image: Tensor) -> Tensor:
@@ -86,7 +84,7 @@ class UHDDIPForImageRestoration(PreTrainedModel):
         self.stem = nn.Conv2d(3, width, 3, padding=1)
         self.gradient_embedding = PriorEmbedding(1 if config.use_gradient_prior else 3, width, factor)
         self.normal_embedding = PriorEmbedding(3, width, factor)
-        self.stages = nn.ModuleList(Stage(config) for _ in range(config.num_stages))
+        self.stages: Any = nn.ModuleList(Stage(config) for _ in range(config.num_stages))
         self.head = Head(width, 3)
         self.auxiliary_head = Head(width, 2) if config.use_auxiliary_loss else None
         self.size_multiple = factor
@@ -152,10 +150,10 @@ class UHDDIPForImageRestoration(PreTrainedModel):
         for stage in self.stages:
             for block in stage.blocks:  # looping here lets go of each map as soon as the next exists
                 features = block(features, sweep)
-            coarse, gradient, normal = stage.interact(sweep(stage.down, features, cell=cell), gradient, normal, whole)
+            coarse, gradient, normal = stage.interact(sweep(stage.down, features, cell=cell), gradient, normal)
             if stage is self.stages[-1]:
                 coarse = coarse + gradient + normal
-            features = sweep(stage.fuse, features, coarse, halo=cell, cell=cell)
+            features = sweep(stage.fusion.after(stage.up), features, coarse, halo=cell, cell=cell)
         for block in self.head.blocks:
             features = block(features, sweep)
         return sweep(self.head.add_residual, features, image, halo=1, into=into), coarse

@@ -1,0 +1,258 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import timm
+import torch
+from accelerate.state import AcceleratorState
+from safetensors.torch import load_file, save_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from uhddip import Restorer
+from uhddip.cli.train import main
+from uhddip.models.registry import build_config
+from uhddip.training.recipe import load_recipe, recipe_names
+
+from .support import ROOT, SMALL, assert_refused, kill_when, on_two_processes, pack, picture, write_pairs
+
+TINY = """
+network: turbo
+config: {widths: [16, 16], depths: [1, 1]}
+steps: 40
+batch_size: 2
+save_every: 5
+validate_every: 10
+data: {crop_size: 32, holdout: 1, pool_megapixels: 0.01, crops_per_sample: 3}
+optimizer: {learning_rate: 3e-3, warmup_steps: 3, ema_decay: 0.9}
+"""
+
+
+@pytest.fixture(scope="module")
+def shards(tmp_path_factory):
+    return pack(write_pairs(tmp_path_factory.mktemp("training") / "pairs", 12, normals=True), shard_megabytes=0.05)
+
+
+@pytest.fixture
+def arguments(shards, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(TINY)
+    return lambda output, *more: [
+        "--recipe",
+        tmp_path / "tiny.yaml",
+        "--data",
+        shards,
+        "--output",
+        tmp_path / output,
+        *more,
+    ]
+
+
+@pytest.fixture
+def train(arguments, capsys):
+    """The trainer in this process."""
+
+    def run(output, *more):
+        AcceleratorState._reset_state(reset_partial_state=True)
+        capsys.readouterr()
+        status = main([*map(str, arguments(output, *more))])
+        out, errors = capsys.readouterr()
+        return subprocess.CompletedProcess(
+            more, status, out, "\n".join(line for line in errors.splitlines() if line.startswith("error"))
+        )
+
+    return run
+
+
+def settings(**fields):
+    return [f"--set={key.replace('__', '.')}={json.dumps(value)}" for key, value in fields.items()]
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+def curves(folder):
+    return EventAccumulator(str(folder / "logs")).Reload()
+
+
+def summary(folder):
+    return json.loads((folder / "training.json").read_text())
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_every_recipe_is_valid(name):
+    recipe = load_recipe(name)
+    assert build_config(recipe.network, recipe.config).model_type.endswith(recipe.network)
+
+
+def test_a_run_learns_and_its_folder_is_a_checkpoint(train, tmp_path):
+    assert train("run").returncode == 0
+    scores = [event.value for event in curves(tmp_path / "run").Scalars("validation/psnr")]
+    assert scores[-1] > scores[0] + 1
+    assert curves(tmp_path / "run").Images("validation/samples")
+    assert Restorer.from_pretrained(tmp_path / "run")(picture()).mean() < picture().mean()
+    assert load_recipe(str(tmp_path / "run/recipe.yaml")) == load_recipe(str(tmp_path / "tiny.yaml"))
+
+
+def test_killed_at_awkward_moments_it_ends_with_the_same_weights(train, arguments, tmp_path):
+    train("whole")
+    run, command = tmp_path / "killed", [sys.executable, "train_accelerate.py", *arguments("killed")]
+    kill_when(command, lambda: (run / "model.safetensors").exists() and (run / "state/.partial").exists())
+    kill_when(command, lambda: any(path.name >= "step-000000020" for path in (run / "state").iterdir()))
+    assert "Resuming from step" in train("killed").stdout
+    assert weights(run) == weights(tmp_path / "whole")
+    assert [path.name for path in (run / "state").iterdir()] == ["step-000000040"]
+
+
+@pytest.mark.parametrize("shard_megabytes", [0.03, 256], ids=["shards dealt out", "rows dealt out"])
+def test_two_processes_share_each_pass_and_resume(tmp_path, shard_megabytes):
+    shards = pack(write_pairs(tmp_path / "pairs", 12), shard_megabytes)
+    (tmp_path / "tiny.yaml").write_text(TINY)
+
+    def launch(output, steps):
+        fields = settings(
+            data__holdout=0, data__crops_per_sample=1, optimizer__schedule="constant", gradient_accumulation=2
+        )
+        arguments = [
+            "--recipe",
+            tmp_path / "tiny.yaml",
+            "--data",
+            shards,
+            "--output",
+            tmp_path / output,
+            "--steps",
+            steps,
+            "--batch-size",
+            4,
+        ]
+        result = on_two_processes("tests/record_training.py", tmp_path / output, *arguments, *fields)
+        assert result.returncode == 0, result.stderr
+        return [Path(f"{tmp_path / output}.{rank}").read_text().splitlines() for rank in (0, 1)]
+
+    seen = launch("whole", 7)
+    first_pass = seen[0][:6] + seen[1][:6]
+    assert sorted(int(name.split()[-1]) for name in first_pass) == list(range(12))
+    if shard_megabytes < 1:
+        launch("parts", 4)
+        assert launch("parts", 7) == seen
+        assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
+
+
+def test_all_four_dehazing_losses_fall_and_resume_exactly(train, tmp_path):
+    torch.manual_seed(0)
+    vgg = timm.models.VGG(
+        [8, 8, "M", 8, 8, "M", 8, 8, 8, "M", 512], num_classes=0, mlp_ratio=0.01
+    )  # VGG-16's first layers, narrow
+    with pytest.MonkeyPatch.context() as patch:
+        create = timm.create_model
+        patch.setattr(
+            timm, "create_model", lambda name, *a, **k: vgg if name.startswith("vgg16") else create(name, *a, **k)
+        )
+        (tmp_path / "tiny.yaml").write_text(
+            f"base: paper-dwt-ffc\nconfig: {json.dumps(SMALL['dwt-ffc'][1])}\npretrained_encoder: false\n"
+            "batch_size: 2\ndata: {crop_size: 32}\noptimizer: {learning_rate: 1e-3, schedule: constant}"
+        )
+        for output, steps in (("whole", 20), ("parts", 9), ("parts", 20)):
+            assert train(output, "--steps", steps).returncode == 0
+    logged = curves(tmp_path / "whole")
+    for term in ("loss", "network", "ms_ssim", "perceptual"):
+        assert logged.Scalars(f"train/{term}")[-1].value < logged.Scalars(f"train/{term}")[0].value
+    assert logged.Scalars("train/adversarial")
+    assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
+    discriminators = (
+        load_file(tmp_path / run / "state/step-000000020/model_1.safetensors") for run in ("whole", "parts")
+    )
+    torch.testing.assert_close(*discriminators, atol=0, rtol=0)
+
+
+def test_accumulation_equals_one_large_batch(train, tmp_path):
+    for output, rounds in (("one", 1), ("two", 2)):
+        train(output, "--steps", 4, *settings(precision="no", gradient_accumulation=rounds))
+    torch.testing.assert_close(
+        *(load_file(tmp_path / run / "model.safetensors") for run in ("one", "two")), atol=1e-4, rtol=0
+    )
+
+
+def test_the_halving_schedule(train, tmp_path):
+    train("run", *settings(optimizer__schedule="halving", optimizer__milestones=[0.3, 0.5, 0.8]))
+    assert [
+        event.value / 3e-3 for event in curves(tmp_path / "run").Scalars("train/learning_rate")[1:]
+    ] == pytest.approx([1, 0.5, 0.25, 0.125])
+
+
+def test_a_time_budget_ends_the_run_and_fine_tuning_goes_on_from_it(train, tmp_path):
+    train("first", "--steps", 10**9, "--minutes", 0.01)
+    train("second", "--init", tmp_path / "first", "--steps", 1, *settings(optimizer__learning_rate=1e-9))
+    first, second = summary(tmp_path / "second")
+    assert first == summary(tmp_path / "first")[0]
+    assert second["validation"] == pytest.approx(first["validation"], abs=0.01)
+
+
+def test_steps_that_are_not_finite_change_nothing(train, tmp_path):
+    train("sound", "--steps", 2)
+    spoiled = load_file(tmp_path / "sound/model.safetensors")
+    spoiled["head.bias"] = torch.full_like(spoiled["head.bias"], torch.inf)
+    save_file(spoiled, shutil.copytree(tmp_path / "sound", tmp_path / "spoiled") / "model.safetensors")
+    assert_refused(train("run", "--init", tmp_path / "spoiled", *settings(data__holdout=0)), "30 steps in a row")
+    torch.testing.assert_close(
+        load_file(tmp_path / "run/state/step-000000025/model.safetensors"), spoiled, atol=0, rtol=0
+    )
+
+
+def test_mistakes_cost_no_earlier_save(train, tmp_path):
+    train("run", "--steps", 5)
+    before = weights(tmp_path / "run")
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "cut.tar").write_bytes(b"hello")
+    mistakes = {
+        "other settings (seed)": ["--seed", 1],
+        "data.crop_sise: unknown key": settings(data__crop_sise=8),
+        "widht": settings(config__widht=8),
+        "unknown degradation sleet": settings(data__degradations={"sleet": 1}),
+        "data set is empty": ["--data", tmp_path / "empty"],
+        "cut.tar: the shard is corrupt": ["--data", tmp_path / "cut.tar"],
+        "does not divide": settings(gradient_accumulation=3),
+    }
+    for cause, mistake in mistakes.items():
+        assert_refused(train("run", *mistake), cause)
+    assert "Resuming from step 5" in train("run", "--steps", 5).stdout
+    shutil.rmtree(tmp_path / "run/state")
+    assert_refused(train("run"), "no training state")
+    assert weights(tmp_path / "run") == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recipe_saved_on_windows_reads_the_same(tmp_path, encoding):
+    (tmp_path / "plain.yaml").write_text(TINY)
+    (tmp_path / "windows.yaml").write_text(TINY, encoding, newline="\r\n")
+    assert load_recipe(str(tmp_path / "windows.yaml")) == load_recipe(str(tmp_path / "plain.yaml"))
+
+
+def test_a_recipe_key_given_twice_is_refused(tmp_path):
+    (tmp_path / "twice.yaml").write_text(TINY + "data: {holdout: 2}")
+    with pytest.raises(ValueError, match="data is given twice"):
+        load_recipe(str(tmp_path / "twice.yaml"))
+
+
+@pytest.mark.parametrize("source", ["precomputed", "marigold"])
+def test_other_normal_sources_in_training_eval_and_restore(train, uhddip, tmp_path, source, tiny_marigold):
+    config = {"num_stages": 1, "normal_source": source, "marigold_checkpoint": str(tiny_marigold)}
+    (tmp_path / "tiny.yaml").write_text(
+        f"network: uhddip\nconfig: {json.dumps(config)}\nsteps: 2\nbatch_size: 1\ndata: {{crop_size: 32, holdout: 1}}"
+    )
+    assert train("run").returncode == 0
+    pairs, model = write_pairs(tmp_path / "pairs", 2, normals=source == "precomputed"), ("--model", tmp_path / "run")
+    maps = ("--normal-map", pairs / "normal") if source == "precomputed" else ()
+    assert uhddip("restore", pairs / "input", "-o", tmp_path / "out", *model, *maps).returncode == 0
+    for name, method in (("model", model), ("files", ("--outputs", tmp_path / "out"))):
+        assert uhddip("eval", pairs, *method, "--json", tmp_path / f"{name}.json").returncode == 0
+    of_model, of_files = (json.loads((tmp_path / f"{name}.json").read_text()) for name in ("model", "files"))
+    assert (of_model["psnr"], of_model["protocol"]["normal_maps"]) == (of_files["psnr"], source)
+
+
+def test_the_demonstration_needs_nothing(tmp_path):
+    command = [sys.executable, "-m", "accelerate.commands.launch", ROOT / "train_accelerate.py", "--steps", "3"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert summary(tmp_path / "runs/demo")[0]["steps"] == 3
