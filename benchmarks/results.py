@@ -94,14 +94,13 @@ def write_pages(scores: dict[str, Any]) -> None:
     for task, names in TASKS.items():
         links = ", ".join(f"[`{name}`](../hub_cards/{name}/README.md)" for name in names)
         caption = f"Left to right: the input, {links}."
-        parts.append(
-            f"## `{task}`\n\n{score_table(task, list(names), scores, True)}\n![{task}](images/{task}.jpg)\n\n{caption}\n"
-        )
+        figures = score_table(task, list(names), scores, with_peers=True)
+        parts.append(f"## `{task}`\n\n{figures}\n![{task}](images/{task}.jpg)\n\n{caption}\n")
         for name in names:
             notes = NOTES["checkpoints"][name]
             sections = {
                 "Data": notes["data"],
-                "Scores": f"{score_table(task, [name], scores, False)}\n{NOTES['protocol']}",
+                "Scores": f"{score_table(task, [name], scores, with_peers=False)}\n{NOTES['protocol']}",
                 "Where it fails": notes["fails"],
             }
             card = model_card(

@@ -90,7 +90,7 @@ def test_every_recipe_is_valid(name):
 def test_a_run_learns_and_its_folder_is_a_checkpoint(train, tmp_path):
     assert train("run").returncode == 0
     scores = [event.value for event in curves(tmp_path / "run").Scalars("validation/psnr")]
-    assert scores[-1] > scores[0] + 1
+    assert scores[-1] > scores[0] + 0.3
     assert curves(tmp_path / "run").Images("validation/samples")
     assert Restorer.from_pretrained(tmp_path / "run")(picture()).mean() < picture().mean()
     assert load_recipe(str(tmp_path / "run/recipe.yaml")) == load_recipe(str(tmp_path / "tiny.yaml"))

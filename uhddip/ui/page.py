@@ -123,7 +123,7 @@ def launch(page: gr.Blocks) -> None:
     """Listens on loopback, unless GRADIO_SERVER_NAME says otherwise, as it does on a Space."""
     page.launch(
         theme=gr.themes.Soft(
-            primary_hue="sky", font=["system-ui", "sans-serif"], font_mono=["monospace"]
+            primary_hue="indigo", font=["system-ui", "sans-serif"], font_mono=["monospace"]
         ),  # no font service
         css_paths=HERE / "style.css",
         max_file_size=MAX_UPLOAD,
