@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .degradations.shot import Shot, log_uniform, scale_colours, smooth_noise, tint
+from .degradations.shot import Shot, bend, log_uniform, scale_colours, smooth_noise, tint
 
 
 def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
@@ -17,11 +17,7 @@ def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
     )
     lift = log_uniform(rng, 0.7, 2)
 
-    def change(pixels: np.ndarray) -> np.ndarray:
-        pixels = cv2.transform(pixels, matrix).clip(0, 1)
-        return pixels * lift / (1 + (lift - 1) * pixels)
-
-    return clean.map(change)
+    return clean.map(lambda pixels: bend(cv2.transform(pixels, matrix).clip(0, 1), lift))
 
 
 def add_texture(clean: Shot, rng: np.random.Generator) -> Shot:

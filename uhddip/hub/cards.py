@@ -14,7 +14,7 @@ NETWORK_NAMES = {"uhddip": "UHDDIP", "uhddip-turbo": "Turbo", "dwt-ffc": "DWT-FF
 HOW_IT_WAS_MADE = {
     "paper-snow": "snow by the UHDDIP paper's recipe for UHD-Snow",
     "paper-rain": "rain by the UHDDIP paper's recipe for UHD-Rain",
-    "haze": "even and patchy haze",
+    "haze": "even and patchy haze (under the latter, a bright `gt` is first darkened)",
     "lowlight": "underexposure and sensor noise (each `gt` is first brought toward a common exposure)",
 }
 
@@ -51,7 +51,7 @@ def model_card(
             f"| {run['steps']:,} | {run['device']} x {run['processes']} | {run['core_minutes']:.0f} |" for run in runs
         ]
         parts["Training"] = "\n".join(
-            ["Each run starts from the one above it. `recipe.yaml` is the last one's recipe.\n"] * (len(runs) > 1)
+            ["Each run starts from the one above it; `training.json` has their recipes.\n"] * (len(runs) > 1)
             + ["| steps | processes | CPU core-minutes |", "|---:|---|---:|", *rows]
         )
     introduction = introduction or f"A {network} checkpoint for restoring photos."

@@ -93,6 +93,7 @@ class RunFolder:
             "device": self.accelerator.device.type,
             "processes": self.accelerator.num_processes,
             "validation": state.validation,
+            "recipe": recipe.model_dump(mode="json"),
         }
         texts = {
             "recipe.yaml": recipe.to_yaml(),

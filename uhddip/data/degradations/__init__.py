@@ -15,6 +15,7 @@ DEGRADATIONS: dict[str, Degradation] = {
     "snow": weather.add_snow,
     "rain": weather.add_rain,
     "haze": haze.add_haze,
+    "smoke": haze.add_smoke,
     "lowlight": lowlight.darken,
     "well-exposed": lowlight.keep_well_exposed,
     "clean": weather.keep_clean,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .masks import blur
-from .shot import FIELD_SIZE, Shot, jpeg, log_uniform, scale_colours, smooth_noise, tint
+from .shot import FIELD_SIZE, Shot, expose, jpeg, log_uniform, scale_colours, smooth_noise, tint
 
 
 def _guess_depth(overview: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -20,30 +20,56 @@ def _guess_depth(overview: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _billows(rng: np.random.Generator) -> np.ndarray:
-    return sum((smooth_noise(rng, cells) * (3 / cells) ** 1.3 for cells in (6, 12, 24)), smooth_noise(rng, 3))
+    roughness = rng.uniform(0.7, 1.3)
+    noise = sum((smooth_noise(rng, cells) * (4 / cells) ** roughness for cells in (7, 13, 25)), smooth_noise(rng, 4))
+    return noise / noise.std()
 
 
-def add_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    overview, kind = clean.overview(), rng.random()
-    exposure = np.ones(3, np.float32)
-    if kind < 0.55:  # bright, even haze that thickens with distance
-        thickness = log_uniform(rng, 0.2, 1.5) * _guess_depth(overview, rng)
-        level = np.full_like(thickness, rng.uniform(0.78, 1))
-        colour = tint(rng, rng.normal(0, 0.04), 0.01) if rng.random() < 0.3 else exposure
-    else:  # nearby fog and smoke, even or patchy: dimmer, tinted, lit by the scene, and exposed anew by the camera
-        patchiness = rng.uniform(0.35, 0.9) if kind < 0.8 else rng.uniform(0.05, 0.25)
-        thickness = log_uniform(rng, 0.5, 1.9) * np.exp(patchiness * _billows(rng))
-        thickness = np.minimum(thickness * _guess_depth(overview, rng) ** 0.4, 3.2)
-        glow = blur(overview.mean(2), 10)
-        level = rng.uniform(0.42, 0.78) + rng.uniform(0, 0.6) * (glow - 0.45) + 0.03 * smooth_noise(rng, 3)
-        level += rng.uniform(0, 0.05) * (thickness - thickness.mean())
-        colour = tint(rng, rng.normal(-0.06, 0.07), 0.015)
-        exposure = rng.uniform(0.8, 1.15) * tint(rng, rng.normal(0, 0.03), 0.01)
+def _airlight_tint(rng: np.random.Generator, blueness: float, spread: float) -> np.ndarray:
+    """Fine droplets scatter blue most. The spread teaches that any faint tint belongs to the haze."""
+    return np.exp(blueness * np.array([-0.7, 0, 1.2]) + rng.normal(0, spread, 3)).astype(np.float32)
+
+
+def _veil(
+    clean: Shot, thickness: np.ndarray, airlight: np.ndarray, exposure: np.ndarray, rng: np.random.Generator
+) -> Shot:
     transmission = np.exp(-thickness)
-    veil = (level * (1 - transmission))[..., None] * colour
+    veil = (1 - transmission)[..., None] * airlight
     hazy = clean.map(
         lambda pixels, t, veil: (scale_colours(pixels, exposure) * t + veil).clip(0, 1), transmission, veil
     )
-    if rng.random() < 0.3:
-        hazy = hazy.with_pixels(jpeg(hazy.pixels, int(rng.integers(75, 98))))
-    return hazy, clean
+    return hazy.with_pixels(jpeg(hazy.pixels, int(rng.integers(75, 98)))) if rng.random() < 0.3 else hazy
+
+
+def add_distant_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    """Bright, even haze that thickens with distance."""
+    thickness = log_uniform(rng, 0.2, 1.7) * _guess_depth(clean.overview(), rng)
+    strength = float(rng.random() < 0.6)
+    airlight = rng.uniform(0.78, 1) * _airlight_tint(rng, strength * rng.normal(0, 0.03), strength * 0.012)
+    return _veil(clean, thickness, airlight, np.ones(3), rng), clean
+
+
+def add_fog(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    """Nearby, nearly even fog: dimmer, tinted, lit by the scene, and exposed anew by the camera."""
+    overview = clean.overview()
+    thickness = log_uniform(rng, 0.5, 1.8) * np.exp(rng.uniform(0.05, 0.25) * _billows(rng))
+    thickness *= _guess_depth(overview, rng) ** 0.4
+    glow = rng.uniform(0, 0.6) * (blur(overview.mean(2), 10) - 0.45)
+    level = rng.uniform(0.42, 0.78) + glow + 0.03 * smooth_noise(rng, 3)
+    airlight = level[..., None] * _airlight_tint(rng, rng.normal(0.05, 0.06), 0.018)
+    return _veil(clean, thickness, airlight, rng.uniform(0.8, 1.15) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
+
+
+def add_smoke(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    """Patchy haze, in places too thick to see through. It lies low, so what it hides is darker than a sky."""
+    clean = expose(clean, min(float(clean.overview().mean()) + 0.1, rng.uniform(0.27, 0.48)))
+    billows = _billows(rng)
+    thickness = np.minimum(log_uniform(rng, 0.7, 2.2) * np.exp(rng.uniform(0.35, 0.8) * billows), 3.8)
+    level = rng.uniform(0.45, 0.72) + rng.uniform(0, 0.05) * billows + 0.025 * smooth_noise(rng, 4)
+    airlight = level[..., None] * _airlight_tint(rng, rng.normal(0.09, 0.055), 0.018)
+    return _veil(clean, thickness, airlight, rng.uniform(0.75, 1.1) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
+
+
+def add_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    kinds = (add_distant_haze, add_fog, add_smoke)
+    return kinds[rng.choice(len(kinds), p=(0.52, 0.18, 0.3))](clean, rng)

@@ -4,21 +4,9 @@ import cv2
 import numpy as np
 
 from .masks import blur
-from .shot import Shot, jpeg, log_uniform, scale_colours, smooth_noise, tint
+from .shot import Shot, bend, expose, jpeg, log_uniform, scale_colours, smooth_noise, tint
 
 WELL_EXPOSED = 0.46
-
-
-def _bend(pixels: np.ndarray, lift: float | np.ndarray) -> np.ndarray:
-    """Multiply the shadows by `lift`, with black and white held."""
-    return pixels * lift / (1 + (lift - 1) * pixels)
-
-
-def _expose(shot: Shot, wanted_mean: float) -> Shot:
-    sample, lift = shot.overview()[::4, ::4], 1.0
-    for _ in range(3):
-        lift = min(lift * (wanted_mean / max(float(_bend(sample, lift).mean()), 0.01)) ** 1.3, 6)
-    return shot.map(lambda pixels: _bend(pixels, lift))
 
 
 def _add_sensor_noise(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -33,17 +21,17 @@ def _add_sensor_noise(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarra
 def darken(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     # Dark photos have no one right brightness, so targets are drawn toward a common one.
     mean = max(float(clean.overview().mean()), 0.01)
-    target = _expose(clean, mean**0.35 * WELL_EXPOSED**0.65)
+    target = expose(clean, mean**0.35 * WELL_EXPOSED**0.65)
     cast = tint(rng, rng.normal(0, 0.03), 0.015)
     if rng.random() < 0.65:  # too short an exposure; lamps stay bright, and the camera's curve sinks the deep shadows
         exposure, toe, lamps = log_uniform(rng, 0.05, 0.5), rng.uniform(0.65, 1.1), rng.choice((0, 0, 4)) * rng.random()
         dark = target.map(
-            lambda p: scale_colours(_bend(p, toe) + float(lamps) * (p - 0.9).clip(0) * 10, exposure * cast)
+            lambda p: scale_colours(bend(p, toe) + float(lamps) * (p - 0.9).clip(0) * 10, exposure * cast)
         )
     else:  # backlight and night: the highlights are in place and the rest is sunk
         sink = log_uniform(rng, 0.08, 0.35) * np.exp(rng.uniform(0, 0.3) * smooth_noise(rng, 3))
         exposure = min(1, rng.uniform(0.6, 1.3))
-        dark = target.map(lambda p, sink: scale_colours(_bend(p, sink), exposure * cast), sink)
+        dark = target.map(lambda p, sink: scale_colours(bend(p, sink), exposure * cast), sink)
     dark = dark.map(lambda pixels: pixels.clip(0, 1))
     pixels = _add_sensor_noise(dark.pixels, rng).clip(0, 1)
     return dark.with_pixels(jpeg(pixels, int(rng.integers(75, 99))) if rng.random() < 0.4 else pixels), target
@@ -52,5 +40,5 @@ def darken(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
 def keep_well_exposed(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     """An unchanged pair. A photo that is itself dark is lifted first, or it would teach leaving the night dark."""
     if clean.overview().mean() < 0.2:
-        clean = _expose(clean, rng.uniform(0.25, 0.45))
+        clean = expose(clean, rng.uniform(0.25, 0.45))
     return clean, clean

@@ -64,6 +64,18 @@ def scale_colours(pixels: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return cv2.transform(pixels, np.diag(gains))  # several times faster than broadcasting over three channels
 
 
+def bend(pixels: np.ndarray, lift: float | np.ndarray) -> np.ndarray:
+    """Multiply the shadows by `lift`, with black and white held."""
+    return pixels * lift / (1 + (lift - 1) * pixels)
+
+
+def expose(shot: Shot, wanted_mean: float) -> Shot:
+    sample, lift = shot.overview()[::4, ::4], 1.0
+    for _ in range(3):
+        lift = min(lift * (wanted_mean / max(float(bend(sample, lift).mean()), 0.01)) ** 1.3, 6)
+    return shot.map(lambda pixels: bend(pixels, lift))
+
+
 def screen(pixels: np.ndarray, opacity: np.ndarray) -> np.ndarray:
     """Lay white over the picture through an opacity map in 0..1."""
     return pixels + cv2.cvtColor(opacity, cv2.COLOR_GRAY2RGB) * (1 - pixels)

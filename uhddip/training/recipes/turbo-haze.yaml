@@ -11,9 +11,9 @@ batch_size: 12
 validate_every: 2500
 data:
   crop_size: 48
-  degradations: {haze: 4, clean: 1}
-  paired_share: 0.25
-  resynthesis_share: 0.45
+  degradations: {haze: 7, smoke: 1.5, clean: 2}
+  paired_share: 0.2
+  resynthesis_share: 0.55
   zoom: [1, 4]
   turn_share: 0.25
   recolour_share: 0.7

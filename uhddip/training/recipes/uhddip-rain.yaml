@@ -1,5 +1,5 @@
 # Data: clean photos. Start it from uhddip-snow, with --init.
 base: uhddip-snow
-steps: 2400
+steps: 1200
 data:
   degradations: {paper-rain: 8, clean: 1}
