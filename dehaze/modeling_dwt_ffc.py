@@ -48,7 +48,9 @@ class DWTFFCForImageRestoration(PreTrainedModel):
         return "reduced" if self.config.working_size else "tiles"
 
     def _init_weights(self, module: nn.Module) -> None:
-        """Every layer keeps what torch or timm gave it."""
+        # torch's own defaults; transformers guards them against touching loaded weights.
+        if isinstance(module, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+            module.reset_parameters()
 
     def load_pretrained_encoder(self) -> None:
         """Download the encoder's ImageNet weights. Only a new training run needs them."""

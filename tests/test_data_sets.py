@@ -179,3 +179,11 @@ def test_sixteen_bits_reach_training_whole(uhddip, tmp_path):
     uhddip("pack", tmp_path / "photos [raw]", "-o", tmp_path / "shards [16]")
     record = next(ShardStream(str(tmp_path / "shards [16]")).records(Position()))
     assert np.array_equal(read_pictures("a", record.files)["gt"][..., 0], deep)
+
+
+@pytest.mark.parametrize("names", [("1_hazy.png", "1.png"), ("train_low/1.png", "train_high/2.png", "test_high/3.png")])
+def test_photos_named_like_inputs_are_clean_only_if_the_user_says_so(uhddip, tmp_path, names):
+    for name in names:
+        save(picture(), tmp_path / "set" / name)
+    assert_refused(uhddip("pack", tmp_path / "set", "-o", tmp_path / "shards"), "--clean")
+    assert "clean photos" in uhddip("pack", tmp_path / "set", "-o", tmp_path / "shards", "--clean").stdout

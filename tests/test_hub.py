@@ -143,4 +143,4 @@ def test_what_cannot_load_is_not_published(uhddip, tmp_path):
 
 
 def test_names_stay_text_in_cards():
-    assert "# &lt;b&gt;\\[x\\]\\(y\\) \\# z\n" in shards_card("<b>[x](y)\n# z")
+    assert "# &lt;b&gt;\\[x\\]\\(y\\) \\# z\n" in shards_card("<b>[x](y)\n# z", [])

@@ -11,7 +11,7 @@ import pyvips
 from PIL import Image, ImageOps, PngImagePlugin
 
 from uhddip.photos.formats import PhotoError
-from uhddip.photos.photo import Photo
+from uhddip.photos.photo import Metadata, Photo
 from uhddip.photos.reading import read_photo
 from uhddip.photos.writing import write_photo
 
@@ -145,3 +145,26 @@ def test_a_huge_photo_is_refused_from_its_header():
     claimed = small.getvalue()[:12] + header + struct.pack(">I", zlib.crc32(header)) + small.getvalue()[33:]
     with pytest.raises(PhotoError, match="20000x10001 is over the limit of 200 megapixels"):
         read_photo(claimed)
+
+
+def test_a_jpeg_with_lost_data_is_refused_and_one_with_padding_is_not(tmp_path):
+    whole = save(picture(200, 300), tmp_path / "a.jpg").read_bytes()
+    half, scan = len(whole) // 2, whole.index(b"\xff\xda")
+    for damaged in (whole[:half] + b"\xff\xd9", whole[:half] + bytes(half)):
+        with pytest.raises(PhotoError, match="damaged"):
+            read_photo(damaged)
+    for padded in (
+        whole[:scan] + b"junk" + whole[scan:],
+        whole[:-2] + bytes(40) + b"\xff\xd9",
+        whole + b"a motion clip",
+    ):
+        assert np.array_equal(read_photo(padded).pixels, read_photo(whole).pixels)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    "exif", [b"Exif\0\0junk", camera_exif(1)[:30], b"Exif\0\0II*\0\0\0\0\0"], ids=["junk", "cut", "empty"]
+)
+def test_damaged_exif_does_not_lose_the_photo(tmp_path, suffix, exif):
+    write_photo(Photo(picture(), Metadata(exif=exif)), tmp_path / f"a.{suffix}")
+    assert read_photo(tmp_path / f"a.{suffix}").pixels.shape == picture().shape

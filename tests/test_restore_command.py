@@ -74,8 +74,23 @@ def test_two_inputs_never_share_a_result(restore, tmp_path):
     for name in ("x/a.jpg", "x/a.png", "y/a.png"):
         save(picture(), tmp_path / name)
     assert restore(tmp_path / "x", tmp_path / "y", "-o", tmp_path / "out", "--format", "png").returncode == 0
-    assert tree(tmp_path / "out") == ["x/a.jpg.png", "x/a.png", "y/a.png"]
+    assert tree(tmp_path / "out") == ["x/a.jpg.png", "x/a.png.png", "y/a.png"]
     assert_refused(restore(tmp_path / "x/a.png", tmp_path / "y/a.png", "-o", tmp_path / "flat"), "same result name")
+
+
+def test_a_new_namesake_is_not_taken_for_finished(restore, tmp_path):
+    save(picture(), tmp_path / "in/a.jpg")
+    restore(tmp_path / "in", "-o", tmp_path / "out", "--format", "png")
+    save(picture(seed=1), tmp_path / "in/a.png")
+    assert "0 skipped" in restore(tmp_path / "in", "-o", tmp_path / "out", "--format", "png").stdout
+
+
+def test_linked_folders_are_followed_but_not_in_circles(restore, tmp_path):
+    save(picture(), tmp_path / "in/a.png")
+    (tmp_path / "in/more").symlink_to(save(picture(), tmp_path / "elsewhere/b.png").parent)
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "in")
+    restore(tmp_path / "in", "-o", tmp_path / "out")
+    assert tree(tmp_path / "out") == ["a.png", "more/b.png"]
 
 
 def test_a_thousand_photos_killed_midway(restore, checkpoint, tmp_path):

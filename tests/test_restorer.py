@@ -155,14 +155,17 @@ def test_a_result_that_is_never_finite_is_not_written(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["in.png"]
 
 
-def test_running_out_of_memory_is_retried_in_smaller_pieces(restorer):
+@pytest.mark.parametrize(("piece_values", "tolerance"), [(200_000, 0.001), (1 << 30, 0.5)], ids=["exact", "tiles"])
+def test_running_out_of_memory_is_retried_in_smaller_pieces(restorer, caplog, piece_values, tolerance):
     def allocate(_, inputs):
         torch.empty(1 << 60 if inputs[0].shape[-1] > 70 else 0, dtype=torch.uint8)
 
     model = random_model("turbo")
     model.head.register_forward_pre_hook(allocate)
-    wide = picture(64, 600)
-    assert np.abs(Restorer(model, "cpu", "float32")(wide).astype(int) - restorer(wide)).mean() < 0.5
+    model.piece_values = piece_values
+    wide = picture(64, 640)
+    assert np.abs(Restorer(model, "cpu", "float32")(wide).astype(int) - restorer(wide)).mean() < tolerance
+    assert ("tiles" in caplog.text) == (tolerance > 0.01)
 
 
 @pytest.mark.parametrize("damage", ["missing", "unknown", "wrongly shaped", "cannot be read", "not one of ours"])

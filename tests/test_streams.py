@@ -120,3 +120,15 @@ def test_a_corrupt_shard_is_named(pairs, damage):
     shard.write_bytes(damaged.get(damage, b"hello"))
     with pytest.raises(ValueError, match=r"train-00000\.tar: the shard is corrupt"):
         ShardStream(str(shard.parent))
+
+
+def test_no_process_is_stuck_with_the_short_last_shard(shards):
+    for rank in (0, 1):
+        batches = Batches(
+            [ShardStream(str(shards), rank=rank, world_size=2)],
+            DataSettings(crop_size=16, pool_megapixels=0.05),
+            2,
+            (0,),
+        )
+        with closing(batches.iterate()) as stream:
+            assert len({name for batch in islice(stream, 40) for name in batch.names}) == 13

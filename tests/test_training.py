@@ -92,7 +92,9 @@ def test_a_run_learns_and_its_folder_is_a_checkpoint(train, tmp_path):
     scores = [event.value for event in curves(tmp_path / "run").Scalars("validation/psnr")]
     assert scores[-1] > scores[0] + 0.3
     assert curves(tmp_path / "run").Images("validation/samples")
-    assert Restorer.from_pretrained(tmp_path / "run")(picture()).mean() < picture().mean()
+    assert (tmp_path / "run/model.safetensors").stat().st_mode == (tmp_path / "run/config.json").stat().st_mode
+    washed_out = picture() // 2 + 110
+    assert Restorer.from_pretrained(tmp_path / "run")(washed_out).mean() < washed_out.mean() - 20
     assert load_recipe(str(tmp_path / "run/recipe.yaml")) == load_recipe(str(tmp_path / "tiny.yaml"))
 
 
@@ -169,7 +171,7 @@ def test_all_four_dehazing_losses_fall_and_resume_exactly(train, tmp_path):
 
 def test_accumulation_equals_one_large_batch(train, tmp_path):
     for output, rounds in (("one", 1), ("two", 2)):
-        train(output, "--steps", 4, *settings(precision="no", gradient_accumulation=rounds))
+        train(output, "--steps", 4, "--set=precision=no", *settings(gradient_accumulation=rounds))
     torch.testing.assert_close(
         *(load_file(tmp_path / run / "model.safetensors") for run in ("one", "two")), atol=1e-4, rtol=0
     )
@@ -213,6 +215,8 @@ def test_mistakes_cost_no_earlier_save(train, tmp_path):
         "unknown degradation sleet": settings(data__degradations={"sleet": 1}),
         "data set is empty": ["--data", tmp_path / "empty"],
         "cut.tar: the shard is corrupt": ["--data", tmp_path / "cut.tar"],
+        "other settings (init)": ["--init", tmp_path / "run"],
+        "no such folder": ["--data", tmp_path / "typo"],
         "does not divide": settings(gradient_accumulation=3),
     }
     for cause, mistake in mistakes.items():

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# What bad input, a full disk or a full memory raise. These get a sentence; anything else is our fault, and a traceback.
+EXPECTED_ERRORS = (ValueError, OSError, FloatingPointError, MemoryError)
+
 
 def some(items: Iterable[object], most: int = 10) -> str:
     """The first few items by name, and a count of the rest."""

@@ -41,7 +41,12 @@ def walk(folder: Path, suffixes: Collection[str]) -> list[Path]:
         raise error
 
     found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in ("__MACOSX", "@eaDir")]
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        behind = {path.resolve() for path in (Path(parent), *Path(parent).parents)}  # a link to one of these is a loop
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX", "@eaDir")) and Path(parent, name).resolve() not in behind
+        ]
         found += [Path(parent, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
     return sorted(found)

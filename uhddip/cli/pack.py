@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "pairs", type=Path, metavar="PAIRS", help="a folder with input and gt folders or the like, or of clean photos"
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="SHARDS", help="a new folder")
+    parser.add_argument("--clean", action="store_true", help="every photo is clean, whatever the names suggest")
     parser.add_argument("--shard-size", type=positive(float), default=256, metavar="MB", help="(default: 256)")
     parser.add_argument(
         "--match-gamma", type=Path, metavar="PAIRS", help="bring each colour's mean to that of these pairs"
@@ -20,11 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from ..data.gamma_matching import match_gammas, with_gammas
-    from ..data.pairs import find_pairs
+    from ..data.pairs import find_clean, find_pairs
     from ..data.shards import write_shards
 
     require_empty(arguments.output)
-    pairs, encode = find_pairs(arguments.pairs, allow_clean=True), None
+    pairs = find_clean(arguments.pairs) if arguments.clean else find_pairs(arguments.pairs, allow_clean=True)
+    encode = None
     if arguments.match_gamma:
         gammas = match_gammas(pairs, find_pairs(arguments.match_gamma))
         for role, exponents in gammas.items():

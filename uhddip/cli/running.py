@@ -6,14 +6,14 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..errors import one_line
+from ..errors import EXPECTED_ERRORS, one_line
 
 
 def run_command(command: Callable[[], int | None]) -> int:
     logging.basicConfig(format="%(message)s")
     try:
         return command() or 0
-    except (ValueError, OSError, FloatingPointError, MemoryError) as error:
+    except EXPECTED_ERRORS as error:
         print(f"error: {one_line(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

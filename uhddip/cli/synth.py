@@ -47,8 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.seed,
         arguments.enlarge,
     )
+    total = settings.train + settings.test
+    print(f"{total} pairs need about {settings.gigabytes(total):.2f} GB of disk space.", flush=True)
     synthesis = Synthesis(arguments.photos, arguments.output, settings, arguments.workers)
-    left = f"{synthesis.pairs_left} of {settings.train + settings.test} pairs"
-    print(f"{left} to make, which need about {synthesis.bytes_needed / 1e9:.2f} GB of disk space.", flush=True)
+    print(f"{synthesis.pairs_left} of {total} pairs are still to make.", flush=True)
     synthesis.run(synthesis_card(arguments.output.resolve().name, synthesis.record))
     print(f"Wrote {arguments.output}")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,21 @@ from ..photos.formats import PHOTO_SUFFIXES, PhotoError
 from ..photos.reading import read_photo
 
 ROLE_WORDS = {
-    "input": ("input", "inputs", "low", "hazy", "haze", "lq", "rain", "rainy", "snow", "snowy", "degraded"),
+    "input": (
+        "input",
+        "inputs",
+        "low",
+        "hazy",
+        "haze",
+        "fog",
+        "foggy",
+        "lq",
+        "rain",
+        "rainy",
+        "snow",
+        "snowy",
+        "degraded",
+    ),
     "gt": ("gt", "high", "hq", "clean", "clear", "target", "targets", "norain", "groundtruth", "ground_truth"),
     "normal": ("normal", "normals"),
 }
@@ -80,14 +94,22 @@ def _roles_from_names(folder: Path, photos: list[Path]) -> dict[str, dict[str, P
     return {role: index_by_name(files, folder) for role, files in by_role.items()}
 
 
-def _refuse_hidden_pairs(folder: Path, photos: list[Path]) -> None:
-    """Pairs taken for clean photos would train a network to keep the weather."""
+def _refuse_nested_pairs(folder: Path, photos: list[Path]) -> None:
     parents = {folder / parent for photo in photos for parent in photo.relative_to(folder).parents[:-1]}
     if nested := sorted({parent.parent for parent in parents if ROLES.get(parent.name.casefold()) == "gt"}):
         raise ValueError(f"{folder} holds its pairs further down; give one of: {some(nested)}")
-    names = [{photo.stem for photo in photos if photo.parent == parent} for parent in parents]
-    if len(names) == 2 and names[0] == names[1]:
-        raise ValueError(f"{some(sorted(parents))} look like pairs; name the folders input and gt")
+
+
+def _may_be_degraded(folder: Path, photos: list[Path]) -> bool:
+    """Whether names suggest that many of these are inputs. Taken for clean, they would teach keeping the weather."""
+    paths = [folder.resolve().name / photo.relative_to(folder) for photo in photos]
+    marked = sum("input" in map(ROLES.get, re.split(r"[\W_\d]+", str(path).casefold())) for path in paths)
+    siblings = [{path.stem for path in paths if path.parent == parent} for parent in {path.parent for path in paths}]
+    return 4 * marked >= len(photos) or (len(siblings) == 2 and siblings[0] == siblings[1])
+
+
+def find_clean(folder: Path) -> list[Pair]:
+    return [Pair(path.relative_to(folder).as_posix(), path) for path in find_photos(folder)]
 
 
 def find_pairs(folder: Path, allow_clean: bool = False) -> list[Pair]:
@@ -95,10 +117,14 @@ def find_pairs(folder: Path, allow_clean: bool = False) -> list[Pair]:
     found = _roles_from_folders(folder)
     if not found:
         photos = find_photos(folder)
-        _refuse_hidden_pairs(folder, photos)
+        _refuse_nested_pairs(folder, photos)
         found = _roles_from_names(folder, photos)
         if not found and allow_clean:
-            return [Pair(path.relative_to(folder).as_posix(), path) for path in photos]
+            if _may_be_degraded(folder, photos):
+                raise ValueError(
+                    f"{folder}: these look like pairs or inputs; put them in input and gt, or pass --clean"
+                )
+            return find_clean(folder)
     if "input" not in found or "gt" not in found:
         raise ValueError(f"{folder}: expected two folders such as input and gt, low and high, hazy and GT or LQ and HQ")
     strays = list(found.pop("no role", {}).values())
@@ -107,6 +133,23 @@ def find_pairs(folder: Path, allow_clean: bool = False) -> list[Pair]:
     if strays:
         raise ValueError(f"{folder}: files without a partner: {some(path.relative_to(folder) for path in strays)}")
     return [Pair(name, **{role: files[name] for role, files in found.items()}) for name in sorted(complete)]
+
+
+def partner_finder(partners: Path, inputs: Sequence[Path]) -> Callable[[Path], Path]:
+    """For photos among `inputs`: the one file `partners`, or the file of the same sample name in that folder."""
+    if not partners.is_dir():
+        if len(inputs) > 1 or inputs[0].is_dir():
+            raise ValueError(f"{partners} must be a folder of files named like the photos, since there are several")
+        return lambda _: partners
+    by_name = index_by_name(find_photos(partners), partners)
+
+    def find(photo: Path) -> Path:
+        root = next((folder for folder in inputs if folder in photo.parents), photo.parent)
+        if (name := sample_name(photo.relative_to(root))) not in by_name:
+            raise ValueError(f"{partners} has no file named {name}")
+        return by_name[name]
+
+    return find
 
 
 def read_pictures(name: str, files: Mapping[str, bytes | Path]) -> dict[str, np.ndarray]:

@@ -77,11 +77,11 @@ class SamplePool:
         self.incoming = self._sound(decoded, start)
         self.samples: deque[Sample] = deque()
         self.pixels = 0
-        # A data set that fits in the pool is decoded once and for all.
+        # A data set that fits in the pool is decoded once and for all, unless each pass deals this rank other shards.
         self.holds_everything = False
         while self.pixels < self.pixel_budget and not self.holds_everything:
             sample = next(self.incoming)
-            self.holds_everything = start == Position() and sample.position.epoch > 0
+            self.holds_everything = start == Position() and sample.position.epoch > 0 and not stream.deals_shards
             if not self.holds_everything:
                 self._add(sample)
 

@@ -35,7 +35,8 @@ class DataSettings(Settings):
     # Decoded pictures kept for each data set, and the crops cut from a sample before it leaves.
     pool_megapixels: PositiveFloat = 30
     crops_per_sample: PositiveInt = 1
-    # Leading samples of each data set that validate, and never train. A small data set gives up a fifth at most.
+    # Leading samples of each data set that validate, and never train: at most a fifth of a lone shard, or half of the
+    # first of several.
     holdout: NonNegativeInt = 4
 
     @field_validator("degradations")

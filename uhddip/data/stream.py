@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import datasets
 import numpy as np
-from huggingface_hub.utils import validate_repo_id
 
 from ..files import walk
+from ..hub.checkpoints import is_hub_id
 from .pairs import ROLES
 
 
@@ -60,8 +60,9 @@ def _open(source: str) -> tuple[datasets.IterableDataset, list[str]]:
             return datasets.load_dataset("webdataset", data_files=patterns, split="train", streaming=True), names
         except ValueError as error:
             raise ValueError(f"{names[0]}: {error}") from error
+    if not is_hub_id(source):
+        raise ValueError(f"{source}: no such folder")
     try:
-        validate_repo_id(source)
         dataset = datasets.load_dataset(source, split="train", streaming=True)
     except Exception as error:  # the Hub's errors, and those of whichever HTTP client its version uses
         raise ValueError(
@@ -78,19 +79,21 @@ class ShardStream:
         self.source, self.seed, self.rank, self.world_size = source, seed, rank, world_size
         dataset, self.shard_names = _open(source)
         self.dataset = dataset.decode(False)  # decoding would cut 16 bits to 8
+        # With fewer shards than ranks, every rank reads them all and takes its share of the rows.
+        self.deals_shards = 1 < world_size <= len(self.shard_names)
         first = self._rows(0, Position())
-        leading = list(islice(first, max(holdout, 1)))
+        leading = list(islice(first, max(holdout, 3)))
         if not leading or not any("gt" in record.files for record in leading):
             raise ValueError(f"{source}: the data set is empty, or its samples have no gt picture")
-        self.roles = set(leading[0].files)
-        available = len(leading) + sum(1 for _ in islice(first, 4 * holdout))
+        self.roles = {role for record in leading for role in record.files}
+        available = len(leading) + sum(1 for _ in islice(first, 5 * holdout - len(leading) if holdout else 0))
         self.held_out = leading[: min(holdout, available // 5 if len(self.shard_names) == 1 else available // 2)]
+        sizes = [Path(name).stat().st_size if Path(source).exists() else 0 for name in self.shard_names]
         # Enough to tell, on resuming, that a position no longer means the same sample; it holds no path.
-        self.fingerprint = [len(self.shard_names), sum(zlib.crc32(file) for file in leading[0].files.values())]
+        self.fingerprint = [sizes, sum(zlib.crc32(file) for file in leading[0].files.values())]
 
     def records(self, start: Position) -> Iterator[Record]:
-        # With fewer shards than ranks, every rank reads them all and takes its share of the rows.
-        by_shard = len(self.shard_names) >= self.world_size
+        by_shard = self.deals_shards
         for epoch in count(start.epoch):
             order = np.random.default_rng([self.seed, epoch]).permutation(len(self.shard_names))
             empty = True

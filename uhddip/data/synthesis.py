@@ -42,6 +42,10 @@ class SynthSettings:
     seed: int = 0
     enlarge: bool = False
 
+    def gigabytes(self, pairs: int) -> float:
+        """About what this many pairs and their masks take as PNG."""
+        return 2.1 * pairs * self.width * self.height * PNG_BYTES_PER_PIXEL / 1e9
+
 
 @dataclass(frozen=True)
 class Group:
@@ -76,16 +80,11 @@ class Synthesis:
     def pairs_left(self) -> int:
         return sum(len(group.photos) for group in self.pending)
 
-    @property
-    def bytes_needed(self) -> float:
-        return 2.1 * self.pairs_left * self.settings.width * self.settings.height * PNG_BYTES_PER_PIXEL
-
     def run(self, card: str) -> None:
         disk = next(folder for folder in (self.output.resolve(), *self.output.resolve().parents) if folder.exists())
-        if (free := shutil.disk_usage(disk).free) < self.bytes_needed:
-            raise ValueError(
-                f"{self.output} has {free / 1e9:.1f} GB free, and about {self.bytes_needed / 1e9:.1f} GB are needed"
-            )
+        free, needed = shutil.disk_usage(disk).free / 1e9, self.settings.gigabytes(self.pairs_left)
+        if free < needed:
+            raise ValueError(f"{self.output} has {free:.1f} GB free, and about {needed:.1f} GB are needed")
         for name, text in ((SETTINGS_FILE, json.dumps(self.record, indent=2)), ("README.md", card)):
             with atomic(self.output / name) as draft:
                 draft.write_text(text, "utf-8")

@@ -10,7 +10,6 @@ from typing import Any
 import yaml
 
 SPACE_PYTHON = "3.12.12"
-NETWORK_NAMES = {"uhddip": "UHDDIP", "uhddip-turbo": "Turbo", "dwt-ffc": "DWT-FFC"}
 HOW_IT_WAS_MADE = {
     "paper-snow": "snow by the UHDDIP paper's recipe for UHD-Snow",
     "paper-rain": "rain by the UHDDIP paper's recipe for UHD-Rain",
@@ -34,7 +33,6 @@ def model_card(
     folder: Path, name: str, introduction: str = "", sections: Mapping[str, str] = {}, license: str | None = None
 ) -> str:
     """What a checkpoint's own files say about it, then `sections`."""
-    network = NETWORK_NAMES[json.loads((folder / "config.json").read_bytes())["model_type"]]
     metadata = {
         "library_name": "transformers",
         "pipeline_tag": "image-to-image",
@@ -54,7 +52,7 @@ def model_card(
             ["Each run starts from the one above it; `training.json` has their recipes.\n"] * (len(runs) > 1)
             + ["| steps | processes | CPU core-minutes |", "|---:|---|---:|", *rows]
         )
-    introduction = introduction or f"A {network} checkpoint for restoring photos."
+    introduction = introduction or "A checkpoint for restoring photos."
     return _card(({"license": license} if license else {}) | metadata, name, introduction, parts | dict(sections))
 
 
@@ -75,11 +73,12 @@ def synthesis_card(name: str, record: Mapping[str, Any]) -> str:
     return _card({"task_categories": ["image-to-image"]}, name, introduction, sections)
 
 
-def shards_card(name: str) -> str:
+def shards_card(name: str, shards: list[str]) -> str:
+    """It lists the shards, so that any left on the Hub from a larger earlier version are not streamed."""
     metadata = {
         "task_categories": ["image-to-image"],
         "tags": ["webdataset", "image-restoration"],
-        "configs": [{"config_name": "default", "data_files": [{"split": "train", "path": "**/*.tar"}]}],
+        "configs": [{"config_name": "default", "data_files": [{"split": "train", "path": shards}]}],
     }
     introduction = (
         "WebDataset shards made by `uhddip pack`. Each sample has a clean `gt` picture and its `name`, and may "

@@ -26,9 +26,14 @@ def locate(source: str | Path) -> Path:
         return folder
     if folder.is_file():
         raise ValueError(f"{source} is a file; give its checkpoint's folder, or convert it with `uhddip convert`")
-    if isinstance(source, str) and source.count("/") == 1 and source[0].isalnum() and not folder.parent.is_dir():
+    if isinstance(source, str) and is_hub_id(source):
         return _download(source)
     raise ValueError(f"{source} is not a task ({', '.join(TASKS)}), a checkpoint's name, a folder or a Hub id")
+
+
+def is_hub_id(source: str) -> bool:
+    """owner/name, unless a folder here is called owner: then it is a mistyped path, and stays off the network."""
+    return source.count("/") == 1 and source[0].isalnum() and not Path(source).parent.is_dir()
 
 
 def _download(repository: str) -> Path:

@@ -79,7 +79,7 @@ def dataset_repository(folder: Path, organisation: str, name: str | None = None)
 
     name = name or folder.resolve().name
     files: dict[str, Path | bytes] = {shard.relative_to(folder).as_posix(): shard for shard in find_shards(folder)}
-    files["README.md"] = folder / "README.md" if (folder / "README.md").exists() else shards_card(name).encode()
+    files["README.md"] = shards_card(name, list(files)).encode()
     return Repository(f"{organisation}/{name}", "dataset", files)
 
 

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
+
+import numpy as np
 
 from ..concurrency import map_ahead
 from ..errors import one_line
@@ -19,11 +22,15 @@ from .restorer import Restorer
 MAX_FILE_THREADS = 8
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclass
+class Task:
+    """A job on its way through the three stages."""
+
     job: Job
-    status: Literal["done", "skipped", "failed"]
+    status: Literal["pending", "done", "skipped", "failed"] = "pending"
     problem: str = ""
+    photo: Photo | None = None
+    normal_map: np.ndarray | None = None
 
 
 def restore_files(
@@ -32,43 +39,45 @@ def restore_files(
     strength: float = 1,
     overwrite: bool = False,
     find_normal_map: Callable[[Path], Path] | None = None,
-) -> Iterator[Outcome]:
-    """One outcome for each job, in order. A bad file fails alone, and only a few photos are in memory at a time."""
+) -> Iterator[Task]:
+    """Each job's outcome, in order. A bad file fails alone, and only a few photos are in memory at a time."""
 
-    def read(job: Job) -> Outcome | tuple[Job, Photo, Photo | None]:
-        if job.destination.is_file() and not overwrite:
-            return Outcome(job, "skipped")
-        try:
-            return job, read_photo(job.source), read_photo(find_normal_map(job.source)) if find_normal_map else None
-        except (ValueError, MemoryError) as error:
-            return _failure(job, error)
+    def read(task: Task) -> None:
+        if task.job.destination.is_file() and not overwrite:
+            task.status = "skipped"
+            return
+        task.photo = read_photo(task.job.source)
+        task.normal_map = read_photo(find_normal_map(task.job.source)).rgb if find_normal_map else None
 
-    def restore(item: Outcome | tuple[Job, Photo, Photo | None]) -> Outcome | tuple[Job, Photo]:
-        if isinstance(item, Outcome):
-            return item
-        job, photo, normals = item
-        try:
-            return job, restorer.restore_photo(photo, strength, normals.rgb if normals else None)
-        except (ValueError, MemoryError, FloatingPointError) as error:
-            return _failure(job, error)
+    def restore(task: Task) -> None:
+        assert task.photo
+        task.photo = restorer.restore_photo(task.photo, strength, task.normal_map)
 
-    def write(item: Outcome | tuple[Job, Photo]) -> Outcome:
-        if isinstance(item, Outcome):
-            return item
-        job, photo = item
-        try:
-            write_photo(photo, job.destination, overwrite)
-        except (ValueError, MemoryError) as error:
-            return _failure(job, error)
-        return Outcome(job, "done")
+    def write(task: Task) -> None:
+        assert task.photo
+        write_photo(task.photo, task.job.destination, overwrite)
+        task.status = "done"
 
-    # A GPU outruns any one codec thread; on a CPU, more of them would only take memory.
-    threads = 1 if restorer.device.type == "cpu" else min(core_count(), MAX_FILE_THREADS)
-    with ThreadPoolExecutor(threads) as readers, ThreadPoolExecutor(threads) as writers:
-        yield from map_ahead(writers, write, map(restore, map_ahead(readers, read, jobs, threads)), threads)
+    # A GPU outruns any one codec thread, and is kept busy by a second photo. On a CPU, more would only take memory.
+    on_gpu = restorer.device.type == "cuda"
+    codecs, networks = (min(core_count(), MAX_FILE_THREADS), 2) if on_gpu else (1, 1)
+    with (
+        ThreadPoolExecutor(codecs) as readers,
+        ThreadPoolExecutor(networks) as runners,
+        ThreadPoolExecutor(codecs) as writers,
+    ):
+        tasks = map_ahead(readers, partial(_advance, read), map(Task, jobs), codecs)
+        tasks = map_ahead(runners, partial(_advance, restore), tasks, networks - 1)
+        yield from map_ahead(writers, partial(_advance, write), tasks, codecs)
 
 
-def _failure(job: Job, error: Exception) -> Outcome:
-    return Outcome(
-        job, "failed", one_line(error) if isinstance(error, PhotoError) else f"{job.source}: {one_line(error)}"
-    )
+def _advance(stage: Callable[[Task], None], task: Task) -> Task:
+    try:
+        if task.status == "pending":
+            stage(task)
+    except Exception as error:  # whatever one file does, the rest go on
+        task.status = "failed"
+        task.problem = one_line(error) if isinstance(error, PhotoError) else f"{task.job.source}: {one_line(error)}"
+    if task.status != "pending":
+        task.photo = task.normal_map = None
+    return task

@@ -36,7 +36,7 @@ class Restorer:
         self.dtype = choose_dtype(self.device, dtype)
         self.model: Any = model
         self.model.eval().to(self.device, torch.float32, memory_format=torch.channels_last)
-        self._run = Runner(model, self.device, self.dtype)
+        self._run = Runner(self.model, self.device, self.dtype)
         self._marigold: Marigold | None = None
 
     @classmethod

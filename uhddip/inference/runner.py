@@ -1,18 +1,26 @@
 """Running a network over one RGB frame, split the way that the network declares."""
 
-from typing import Any
+import logging
+import threading
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .sweep import PieceSweep, Progress, computing
+from ..models.contract import ExactNetwork, Network
+from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
+from .sweep import PieceSweep, Progress, computing, require_finite
 from .tiles import run_in_tiles
-from .transfer import run_at_working_size
 
-# Tiles to fall back on when memory runs out. UHDDIP's channel means then cover a tile, not the frame.
-EMERGENCY_TILES = (1024, 512, 256)
-TRANSFER_PIECE_VALUES = 1 << 18
+logger = logging.getLogger(__name__)
+
+
+class Plan(NamedTuple):
+    # Smaller pieces give the same result. Tiles in place of the network's own splitting only give a close one.
+    shrink: int = 1
+    tile: int | None = None
 
 
 def out_of_memory(error: BaseException) -> bool:
@@ -21,18 +29,20 @@ def out_of_memory(error: BaseException) -> bool:
 
 
 class Runner:
-    def __init__(self, model: Any, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, model: Network, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.device, self.dtype = model, device, dtype
+        self._thread = threading.local()
 
     def __call__(
         self, rgb: np.ndarray, normal_map: np.ndarray | None = None, progress: Progress | None = None
     ) -> np.ndarray:
-        """A result that is not finite is tried again in fp32; one that does not fit, in smaller and smaller tiles."""
+        """A result that is not finite is tried again in fp32; one that does not fit, in smaller pieces."""
         pictures = [rgb] if normal_map is None else [rgb, normal_map]
-        dtype, tiles = self.dtype, [None, *EMERGENCY_TILES]
-        while True:
+        dtype, plans = self.dtype, self._plans()
+        while plans:
             try:
-                return self._attempt(pictures, dtype, tiles[0], progress)
+                with self._stream(), computing(self.device, dtype):
+                    return self._attempt(pictures, dtype, plans[0], progress)
             except FloatingPointError:
                 if dtype == torch.float32:
                     raise
@@ -40,53 +50,59 @@ class Runner:
             except (MemoryError, RuntimeError) as error:
                 if not out_of_memory(error):
                     raise
-                if not (tiles := tiles[1:]):
-                    raise MemoryError(f"not enough memory for a {rgb.shape[1]}x{rgb.shape[0]} photo") from error
+                plans = plans[1:]
+        raise MemoryError(f"not enough memory for a {rgb.shape[1]}x{rgb.shape[0]} photo")
+
+    def _plans(self) -> list[Plan]:
+        pieces = [Plan()] if self.model.splitting == "tiles" else [Plan(), Plan(shrink=16)]
+        # Tiles that each judged the scene for themselves would each get another tone.
+        judges_scene = self.model.splitting == "reduced" or self.model.scene_size
+        return pieces if judges_scene else pieces + [Plan(tile=side) for side in (1024, 512, 256)]
 
     def _attempt(
-        self, pictures: list[np.ndarray], dtype: torch.dtype, tile: int | None, progress: Progress | None
+        self, pictures: list[np.ndarray], dtype: torch.dtype, plan: Plan, progress: Progress | None
     ) -> np.ndarray:
-        model, (height, width) = self.model, pictures[0].shape[:2]
-        exact = model.splitting == "exact" and not tile
-        with computing(self.device, dtype):
-            image, *normals = (self._upload(self._padded(picture) if exact else picture) for picture in pictures)
-            result = self._blank(image, pictures[0].dtype)
-            if exact:
-                sweep = PieceSweep(dtype, self._piece_values(model.piece_values), model.sweep_count, progress)
-                model.restore(image, sweep, result, *normals)
-            elif model.splitting == "reduced":
-                sweep = PieceSweep(dtype, self._piece_values(TRANSFER_PIECE_VALUES), 2, progress)
-                run_at_working_size(self._network, image, result, model.config.working_size, sweep)
-            elif tile:
-                run_in_tiles(self._network, [image, *normals], result, (tile, tile), tile // 4, progress=progress)
-            else:
-                config = model.config
-                run_in_tiles(
-                    self._network, [image], result, config.tile_size, config.tile_overlap, config.tile_grid, progress
-                )
-            if result.is_floating_point():
-                if not result.sum().isfinite():
-                    raise FloatingPointError("the network's result is not finite")
-                result.clamp_(0, 1)
-            return result[0].permute(1, 2, 0).cpu().numpy()[:height, :width]
+        config, (height, width) = self.model.config, pictures[0].shape[:2]
+        exact = cast(ExactNetwork, self.model) if self.model.splitting == "exact" and not plan.tile else None
+        image, *normals = (self._upload(_padded(picture, exact) if exact else picture) for picture in pictures)
+        result = self._blank(image, pictures[0].dtype)
+        if exact:
+            sweep = PieceSweep(
+                dtype, self._piece_values(exact.piece_values) // plan.shrink, exact.sweep_count, progress
+            )
+            exact.restore(image, sweep, result, *normals)
+        elif plan.tile:
+            logger.warning("Short of memory: trying tiles of %d pixels, whose result differs slightly.", plan.tile)
+            run_in_tiles(self._network, [image, *normals], result, (plan.tile,) * 2, plan.tile // 4, None, progress)
+        elif self.model.splitting == "reduced":
+            sweep = PieceSweep(dtype, self._piece_values(PIECE_VALUES) // plan.shrink, SWEEP_COUNT, progress)
+            run_reduced(self._network, image, result, config.working_size, sweep)
+        else:
+            run_in_tiles(
+                self._network, [image], result, config.tile_size, config.tile_overlap, config.tile_grid, progress
+            )
+        if result.is_floating_point():  # integer pictures are checked and clamped as they are rounded
+            require_finite(result)
+            result.clamp_(0, 1)
+        return result[0].permute(1, 2, 0).cpu().numpy()[:height, :width]
 
     def _network(self, *pictures: Tensor) -> Tensor:
         return self.model(*pictures).reconstruction
+
+    def _stream(self) -> AbstractContextManager[object]:
+        """On a GPU each thread has its own stream, so one photo's copies overlap another's arithmetic."""
+        if self.device.type != "cuda":
+            return nullcontext()
+        if not hasattr(self._thread, "stream"):
+            self._thread.stream = torch.cuda.Stream(self.device)
+        self._thread.stream.wait_stream(torch.cuda.current_stream(self.device))  # where the weights were written
+        return torch.cuda.stream(self._thread.stream)
 
     def _piece_values(self, on_cpu: int) -> int:
         """A CPU wants pieces that fit its cache. A GPU wants whole frames where they fit."""
         if self.device.type != "cuda":
             return on_cpu
-        return min(torch.cuda.get_device_properties(self.device).total_memory // 128, 1 << 29)
-
-    def _padded(self, picture: np.ndarray) -> np.ndarray:
-        """Pad as the model's own `forward` does, but while the pixels are still small integers."""
-        for axis in (0, 1):
-            if margin := -picture.shape[axis] % self.model.size_multiple:
-                margins = [(0, margin * (axis == other)) for other in range(3)]
-                reflects = self.model.padding_mode == "reflect" and margin < picture.shape[axis]
-                picture = np.pad(picture, margins, "reflect") if reflects else np.pad(picture, margins, "edge")
-        return picture
+        return min(torch.cuda.get_device_properties(self.device).total_memory // 128, 1 << 28)
 
     def _upload(self, picture: np.ndarray) -> Tensor:
         """Pixels cross to the device at their own depth, and are widened there piece by piece."""
@@ -95,4 +111,14 @@ class Runner:
     def _blank(self, like: Tensor, dtype: np.dtype) -> Tensor:
         if self.device.type != "cpu":
             return torch.empty_like(like)
-        return self._upload(np.empty((*like.shape[2:], 3), dtype))
+        return self._upload(np.empty((*like.shape[2:], 3), dtype))  # NumPy asks for huge pages
+
+
+def _padded(picture: np.ndarray, model: ExactNetwork) -> np.ndarray:
+    """Pad as the model's own `forward` does, but while the pixels are still small integers."""
+    for axis in (0, 1):
+        if margin := -picture.shape[axis] % model.size_multiple:
+            margins = [(0, margin * (axis == other)) for other in range(3)]
+            reflects = model.padding_mode == "reflect" and margin < picture.shape[axis]
+            picture = np.pad(picture, margins, "reflect") if reflects else np.pad(picture, margins, "edge")
+    return picture

@@ -24,11 +24,15 @@ def to_unit(pixels: Tensor) -> Tensor:
     return pixels if pixels.is_floating_point() else pixels.float().div_(torch.iinfo(pixels.dtype).max)
 
 
+def require_finite(pixels: Tensor) -> None:
+    if not pixels.sum().isfinite():
+        raise FloatingPointError("the network's result is not finite")
+
+
 def store(piece: Tensor, target: Tensor) -> None:
     """Write a piece of a map or, rounded, of an integer picture."""
     if not target.is_floating_point():
-        if not piece.sum().isfinite():  # rounding would turn it into black
-            raise FloatingPointError("the network's result is not finite")
+        require_finite(piece)  # rounding would turn it into black
         white = torch.iinfo(target.dtype).max
         piece = piece.float().mul_(white).add_(0.5).clamp_(0, white)
     target.copy_(piece)
@@ -137,19 +141,22 @@ class PieceSweep:
     ) -> Tensor:
         channels, height, width = maps[0].shape[1:]
         device, halo_cells = maps[0].device, -(-halo // cell)
-        cells = self.piece_values // (channels * cell**2)
+        cells = max(1, self.piece_values // (channels * cell**2))
         # Whole rows are contiguous, so need no copy; but with a halo, squarer pieces read less of it.
         columns = split(
             width // cell, max(math.isqrt(4 * cells), cells * cell // height) if halo else cells, halo_cells
         )
         rows = split(height // cell, cells // (columns[0].stop - columns[0].start), halo_cells)
-        lock = threading.Lock()
+        places, lock = list(product(rows, columns)), threading.Lock()
 
         def run(place: tuple[Span, Span]) -> None:
             nonlocal into
             row, column = place
             with computing(device, self.dtype):
                 piece = step(*(to_unit(m[..., row.read(m.shape[2]), column.read(m.shape[3])]) for m in maps))
+                if into is None and len(places) == 1:
+                    into = piece
+                    return
                 with lock:
                     if into is None:
                         scale = row.scale(piece.shape[2])
@@ -157,7 +164,6 @@ class PieceSweep:
                 piece = piece[..., row.keep(piece.shape[2]), column.keep(piece.shape[3])]
                 store(piece, into[..., row.write(into.shape[2]), column.write(into.shape[3])])
 
-        places = list(product(rows, columns))
         parallel = device.type == "cpu" and len(places) > 1
         for done, _ in enumerate(
             (single_threaded_workers(torch.get_num_threads()).map if parallel else map)(run, places), 1

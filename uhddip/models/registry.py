@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,6 +86,8 @@ def load_model(folder: Path, **changes: Any) -> PreTrainedModel:
 def save_model(model: PreTrainedModel, folder: Path) -> None:
     with _quiet():
         model.save_pretrained(folder, state_dict={key: value.contiguous() for key, value in model.state_dict().items()})
+    for weights in folder.glob("*.safetensors"):  # written for their owner alone, whatever the umask
+        shutil.copymode(folder / "config.json", weights)
     (folder / "preprocessor_config.json").write_text(json.dumps(PROCESSOR, indent=2) + "\n")
 
 

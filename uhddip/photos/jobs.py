@@ -23,7 +23,8 @@ def plan_jobs(inputs: Sequence[Path], output: Path, suffix: str | None = None) -
     names = {source: place.with_suffix(suffix or result_suffix(source)) for source, place in places.items()}
     uses = Counter(map(_folded, names.values()))
     for source, place in places.items():
-        if uses[_folded(names[source])] > 1 and names[source] != place:  # a.heic beside a.png becomes a.heic.png
+        if uses[_folded(names[source])] > 1:
+            # a.heic and a.png become a.heic.png and a.png.png. An a.png from an earlier run could be either's.
             names[source] = place.with_name(place.name + names[source].suffix)
     uses = Counter(map(_folded, names.values()))
     if clashes := [source for source, name in names.items() if uses[_folded(name)] > 1]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -29,6 +30,8 @@ ANIMATION = "an animation, not a single photo"
 HDR_TRANSFERS = (16, 18)  # PQ, HLG
 BT2020, DISPLAY_P3 = 9, 12
 HDR_PROFILE = re.compile(rb"cicp\0{4}.[\x10\x12]", re.DOTALL)
+# libjpeg only warns of lost data, and fills it with grey. But it also warns of these, which some cameras always cause.
+HARMLESS_JPEG_WARNING = re.compile(r"extraneous bytes|Invalid SOS parameters|unknown JFIF|Unknown Adobe|bad ICC")
 
 
 class _RefusalError(Exception):
@@ -42,14 +45,29 @@ def read_photo(source: Path | bytes, name: str | None = None, max_megapixels: fl
         if isinstance(source, Path) and source.suffix.lower() in RAW_SUFFIXES:
             raise _RefusalError(RAW)
         with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-            return _read(source, file, max_megapixels)
+            try:
+                return _read(source, file, max_megapixels, "warning")
+            except pyvips.Error as error:
+                if not HARMLESS_JPEG_WARNING.search(str(error)):
+                    raise
+                return _read(source, file, max_megapixels, "truncated")
     except (_RefusalError, FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise PhotoError(f"{name}: {getattr(error, 'strerror', error)}") from error
-    except (pyvips.Error, TifftoolsError, OSError, ValueError, EOFError, SyntaxError, RuntimeError) as error:
+    except (
+        pyvips.Error,
+        TifftoolsError,
+        OSError,
+        ValueError,
+        EOFError,
+        SyntaxError,
+        RuntimeError,
+        struct.error,
+    ) as error:
         raise PhotoError(f"{name}: the file is damaged or cut short") from error
 
 
-def _read(source: Path | bytes, file: BinaryIO, max_megapixels: float) -> Photo:
+def _read(source: Path | bytes, file: BinaryIO, max_megapixels: float, jpeg_fail_on: str) -> Photo:
+    file.seek(0)
     start = file.read(32)
     file.seek(0)
     if not start:
@@ -58,7 +76,7 @@ def _read(source: Path | bytes, file: BinaryIO, max_megapixels: float) -> Photo:
         bitmap = BmpImagePlugin.BmpImageFile(file)
         _check_size(*bitmap.size, max_megapixels)
         return Photo(np.array(bitmap.convert("RGB")))
-    image, loader = _open(source, start)
+    image, loader = _open(source, start, jpeg_fail_on)
     _check_size(image.width, image.height, max_megapixels)
     metadata = read_metadata(image)
     if image.format not in ("uchar", "ushort") and image.interpretation not in ("lab", "labs"):
@@ -84,7 +102,7 @@ def _read(source: Path | bytes, file: BinaryIO, max_megapixels: float) -> Photo:
     return Photo(np.atleast_3d(image.numpy()).reshape(image.height, image.width, image.bands), metadata)
 
 
-def _open(source: Path | bytes, start: bytes) -> tuple[pyvips.Image, str]:
+def _open(source: Path | bytes, start: bytes, jpeg_fail_on: str) -> tuple[pyvips.Image, str]:
     if start[4:12] == b"ftypcrx " or start.startswith((b"FUJIFILM", b"IIRO", b"IIU\0")):
         raise _RefusalError(RAW)
     if pillow_heif.get_file_mimetype(start).endswith("sequence"):
@@ -94,7 +112,7 @@ def _open(source: Path | bytes, start: bytes) -> tuple[pyvips.Image, str]:
     )
     if start.startswith(b"\xff\xd8"):
         # Asked by name, since the loader for gain-map JPEGs drops their XMP.
-        return pyvips.Image.jpegload_source(stream, access="sequential", fail_on="truncated"), "jpeg"
+        return pyvips.Image.jpegload_source(stream, access="sequential", fail_on=jpeg_fail_on), "jpeg"
     try:
         image = pyvips.Image.new_from_source(stream, "", access="sequential", fail_on="error")
     except pyvips.Error as error:

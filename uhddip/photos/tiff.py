@@ -1,6 +1,7 @@
 """What libvips does not see in a TIFF: its EXIF, which of its pages are previews, and whether it is camera raw."""
 
 import io
+import struct
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -50,6 +51,9 @@ def extract_exif(file: BinaryIO) -> bytes | None:
 
 def write_with_exif(tiff: bytes, exif: bytes, path: Path) -> None:
     info = tifftools.read_tiff(io.BytesIO(tiff))
-    tags = read_pages(io.BytesIO(exif.removeprefix(b"Exif\0\0")))[0]
+    try:
+        tags = read_pages(io.BytesIO(exif.removeprefix(b"Exif\0\0")))[0]
+    except (tifftools.TifftoolsError, struct.error, IndexError):
+        tags = {}  # damaged EXIF is no reason to lose the photo
     info["ifds"][0]["tags"] |= {number: tag for number, tag in tags.items() if number in DESCRIPTIVE}
     tifftools.write_tiff(info, path)

@@ -49,9 +49,9 @@ class Learner:
                 weight_decay=settings.weight_decay,
                 fused=True,
             )
-            self.curve = learning_rate_curve(recipe, optimizer).lr_lambdas[0]
             self.modules.append(accelerator.prepare(module))
             self.optimizers.append(accelerator.prepare(optimizer))
+        self.curve = learning_rate_curve(recipe, self.optimizers[0].optimizer).lr_lambdas[0]
         self.parameters = list(network.parameters())
         self.buffers = list(chain.from_iterable(module.buffers() for module in self.modules))
         self.ema = EMAModel(self.parameters, decay=settings.ema_decay, foreach=True) if settings.ema_decay else None
@@ -88,6 +88,10 @@ class Learner:
         if self.ema:
             self.ema.step(self.parameters)
         return {name: float(value) for name, value in totals.items()} | {"learning_rate": learning_rate}
+
+    def after_resuming(self) -> None:
+        if self.ema:
+            self.ema.to(self.accelerator.device)  # the accelerator restores it onto the CPU
 
     def copy_weights_to(self, twin: nn.Module) -> None:
         """Give a twin of the network the weights that users get: the average, if there is one."""

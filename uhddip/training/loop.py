@@ -7,12 +7,13 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import set_seed
+from accelerate.utils import InitProcessGroupKwargs, set_seed
 from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel
@@ -38,7 +39,10 @@ MAX_BAD_STEPS = 30
 
 def train(recipe: Recipe, data: Sequence[str], output: Path, init: str | None = None, loader_threads: int = 1) -> None:
     """Train to the recipe's end, continuing from `output`'s last save if it has one."""
-    accelerator = Accelerator(mixed_precision=_precision(recipe), log_with="tensorboard", project_dir=output)
+    patience = InitProcessGroupKwargs(timeout=timedelta(hours=2))  # the other processes wait while one validates
+    accelerator = Accelerator(
+        mixed_precision=_precision(recipe), log_with="tensorboard", project_dir=output, kwargs_handlers=[patience]
+    )
     try:
         Run(recipe, data, RunFolder(output, accelerator), init).finish(loader_threads)
     finally:
@@ -49,7 +53,7 @@ class Run:
     def __init__(self, recipe: Recipe, data: Sequence[str], folder: RunFolder, init: str | None) -> None:
         self.recipe, self.folder, self.accelerator = recipe, folder, folder.accelerator
         set_seed(recipe.seed)
-        origin = locate(init) if init else None
+        origin = folder.path if folder.is_resumable() else locate(init) if init else None
         network = _build_network(recipe, origin)
         self.batches = _open_batches(recipe, data, network, self.accelerator)
         self.twin = copy.deepcopy(network)  # holds the averaged weights for validation and export
@@ -57,17 +61,21 @@ class Run:
         identity = {
             "recipe": recipe.model_dump(mode="json"),
             "data": [stream.fingerprint for stream in self.batches.streams],
+            "init": init and Path(init).name,
+            "precision": self.accelerator.mixed_precision,
             "processes": self.accelerator.num_processes,
         }
         self.state = folder.resume(identity) or RunState(identity, earlier_runs=_history(origin))
+        self.learner.after_resuming()
         self.validation_pairs = self.batches.validation_pairs() if self.accelerator.is_main_process else []
 
     def finish(self, loader_threads: int) -> None:
         recipe, state, accelerator = self.recipe, self.state, self.accelerator
-        if state.step:
-            accelerator.print(f"Resuming from step {state.step}.")
-            self._export()  # the last launch may have died between its state and its checkpoint
+        beginning = f"Resuming from step {state.step}" if state.step else "Starting"
+        accelerator.print(f"{beginning} on {accelerator.device.type}, mixed precision: {accelerator.mixed_precision}.")
         accelerator.init_trackers("logs")
+        if state.step:  # the last launch may have died between its state and its checkpoint
+            self._export(validating=self._progress() >= 1)
         place = state.streams[accelerator.process_index] if state.streams else None
         bar = tqdm(
             desc="Training",
@@ -80,11 +88,10 @@ class Run:
         with bar, closing(self.batches.iterate(place, loader_threads)) as batches:
             for batch in self._steps(batches, bar):
                 done = self._progress() >= 1
-                if done or state.step % recipe.validate_every == 0:
-                    self._validate()
-                if done or state.step % recipe.save_every == 0:
+                validating = done or state.step % recipe.validate_every == 0
+                if validating or state.step % recipe.save_every == 0:
                     self.folder.save_state(state, batch.state)
-                    self._export()
+                    self._export(validating)
         scores = "".join(f", validation {name} {value:.2f} dB" for name, value in state.validation.items())
         accelerator.print(f"Finished at step {state.step}{scores}. The checkpoint is {self.folder.path}.")
 
@@ -128,22 +135,26 @@ class Run:
         ]
         return [dict(zip(tensors, part, strict=True)) for part in zip(*parts, strict=True)]
 
-    def _validate(self) -> None:
-        if not self.validation_pairs:
+    def _export(self, validating: bool) -> None:
+        """The checkpoint is written before validating, which takes whole frames and so may run out of memory."""
+        if not self.accelerator.is_main_process:
             return
         self.learner.copy_weights_to(self.twin)
-        self.state.validation, sheet = validate(Restorer(self.twin, self.accelerator.device), self.validation_pairs)
-        self.accelerator.log(
-            {f"validation/{name}": value for name, value in self.state.validation.items()}, self.state.step
-        )
-        self.accelerator.get_tracker("tensorboard").log_images(
-            {"validation/samples": sheet[None]}, self.state.step, dataformats="NHWC"
-        )
-
-    def _export(self) -> None:
-        if self.accelerator.is_main_process:
-            self.learner.copy_weights_to(self.twin)
+        self.folder.export(self.twin, self.recipe, self.state)
+        if validating and self.validation_pairs:
+            try:
+                self._validate()
+            except (MemoryError, FloatingPointError) as error:
+                logger.warning("Validation at step %d failed: %s", self.state.step, error)
             self.folder.export(self.twin, self.recipe, self.state)
+
+    def _validate(self) -> None:
+        accelerator, state = self.accelerator, self.state
+        state.validation, sheet = validate(Restorer(self.twin, accelerator.device), self.validation_pairs)
+        accelerator.log({f"validation/{name}": value for name, value in state.validation.items()}, state.step)
+        accelerator.get_tracker("tensorboard").log_images(
+            {"validation/samples": sheet[None]}, state.step, dataformats="NHWC"
+        )
 
 
 def _precision(recipe: Recipe) -> str:

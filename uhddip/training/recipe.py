@@ -12,6 +12,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -71,11 +72,16 @@ class Recipe(Settings):
     precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
     seed: NonNegativeInt = 0
     save_every: PositiveInt = 1000
-    # It also validates at the end.
+    # Validating also saves, and both happen at the end.
     validate_every: PositiveInt = 5000
     data: DataSettings = DataSettings()
     optimizer: OptimizerSettings = OptimizerSettings()
     losses: LossSettings = LossSettings()
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _bare_no(cls, precision: object) -> object:
+        return "no" if precision is False else precision  # as YAML reads it without quotes
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)

@@ -40,6 +40,9 @@ class RunFolder:
     def __init__(self, path: Path, accelerator: Accelerator) -> None:
         self.path, self.accelerator = path, accelerator
 
+    def is_resumable(self) -> bool:
+        return any(self.path.glob("state/step-*")) and (self.path / "model.safetensors").exists()
+
     def resume(self, identity: dict[str, Any]) -> RunState | None:
         """Load the last complete save into the accelerator, if there is one."""
         if not (saves := sorted(self.path.glob("state/step-*"))):
@@ -91,6 +94,7 @@ class RunFolder:
             "input_wait_share": round(state.input_seconds / state.seconds, 4),
             "skipped_steps": state.skipped_steps,
             "device": self.accelerator.device.type,
+            "mixed_precision": self.accelerator.mixed_precision,
             "processes": self.accelerator.num_processes,
             "validation": state.validation,
             "recipe": recipe.model_dump(mode="json"),

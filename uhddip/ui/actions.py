@@ -8,12 +8,11 @@ from typing import Any
 
 import gradio as gr
 
-from ..errors import one_line
+from ..errors import EXPECTED_ERRORS, one_line
 from ..photos.photo import Photo
 from .service import BEST, OVERVIEW_SIDE, Result, Service
 
 MAX_FILES = 20
-EXPECTED_ERRORS = (ValueError, MemoryError, FloatingPointError)
 
 
 def refusal(message: str) -> gr.Error:
@@ -54,10 +53,10 @@ class Actions:
             try:
                 report(0)
                 result, before, after = self.service.restore(source, task, model, strength, report)
-            except EXPECTED_ERRORS as error:
-                lines.append(f"Not restored: {one_line(error)}")
+                view = view if results else self._view(before, after)
+            except Exception as error:  # a spent GPU quota, for one, must not cost the photos that are done
+                lines.append(f"Not restored: {source.name}: {one_line(error).removeprefix(f'{source.name}: ')}")
                 continue
-            view = view if results else self._view(before, after)
             results.append(result)
             lines.append(f"{source.name}: {result.size[0]} x {result.size[1]}, restored in {result.seconds:.1f} s")
         names = [(result.source.name, index) for index, result in enumerate(results)]

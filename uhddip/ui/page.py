@@ -6,15 +6,15 @@ import gradio as gr
 
 from ..hub.checkpoints import CHECKPOINTS, TASKS
 from .actions import MAX_FILES, Actions
-from .service import BEST, MAX_MEGAPIXELS, Service
+from .service import BEST, KEEP_SECONDS, MAX_MEGAPIXELS, Service
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE / "examples"
 TASK_LABELS = {"snow": "Snow", "rain": "Rain", "haze": "Haze", "lowlight": "Low light"}
 MAX_UPLOAD = "200mb"
 MAX_QUEUE = 32
-# Every ten minutes, delete files that are an hour old.
-CLEAN_UP = (600, 3600)
+# Every ten minutes, delete the files that are too old.
+CLEAN_UP = (600, KEEP_SECONDS)
 
 INTRODUCTION = f"""# Clean up a photo
 Remove snow, rain, haze or darkness. The size, colour profile and metadata stay as they were.
@@ -29,7 +29,7 @@ def model_choices(task: str) -> list[tuple[str, str]]:
 
 def build_page() -> gr.Blocks:
     with gr.Blocks(title="UHDDIP: clean up a photo", analytics_enabled=False, delete_cache=CLEAN_UP) as page:
-        actions = Actions(Service(Path(page.GRADIO_CACHE)))
+        actions = Actions(Service(Path(page.GRADIO_CACHE, "uhddip")))
         results = gr.State([])
         gr.Markdown(INTRODUCTION)
         with gr.Row():

@@ -2,17 +2,16 @@
 
 import os
 import secrets
+import shutil
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-
-import numpy as np
 
 from ..hub.checkpoints import TASKS
 from ..inference.restorer import Restorer
 from ..inference.sweep import Progress
-from ..photos.formats import result_suffix
+from ..photos.formats import PhotoError, result_suffix
 from ..photos.photo import Photo
 from ..photos.previews import detail_png, overview_jpeg
 from ..photos.reading import read_photo
@@ -22,6 +21,7 @@ MAX_MEGAPIXELS = 64
 OVERVIEW_SIDE = 1600
 DETAIL_SIZE = (720, 400)
 BEST = "best"
+KEEP_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -33,23 +33,24 @@ class Result:
 
 
 class Service:
-    """Its files go in `folder`, Gradio's cache, which deletes those that it has served once they are old."""
+    """Its files go in `folder`, inside Gradio's cache. Gradio only deletes those that it served since it started."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.delete_old_files()
         self.restorer = cache(Restorer.from_pretrained)
         self.on_zero_gpu = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "true")
 
-        def restore_pixels(name: str, pixels: np.ndarray, strength: float, progress: Progress | None) -> np.ndarray:
-            return self.restorer(name)(pixels, strength, progress=progress)
+        def restore_photo(name: str, photo: Photo, strength: float, progress: Progress | None) -> Photo:
+            return self.restorer(name).restore_photo(photo, strength, progress=progress)
 
-        self.restore_pixels = restore_pixels
+        self.restore_photo = restore_photo
         if self.on_zero_gpu:
             import spaces
 
             # ZeroGPU wants every model on CUDA before the first request, and runs each call in a forked worker.
             self.restorer = cache(lambda name: Restorer.from_pretrained(name, "cuda", "bfloat16"))
-            self.restore_pixels = spaces.GPU(duration=30)(restore_pixels)
+            self.restore_photo = spaces.GPU(duration=30)(restore_photo)
         for names in TASKS.values():
             for name in names if self.on_zero_gpu else names[:1]:
                 self.restorer(name)
@@ -57,18 +58,25 @@ class Service:
     def restore(
         self, source: Path, task: str, model: str = BEST, strength: float = 1, progress: Progress | None = None
     ) -> tuple[Result, Photo, Photo]:
-        """The result, with the photo before and after. Errors name the file, and never where it is kept."""
+        """The result, with the photo before and after."""
         if task not in TASKS or model not in (BEST, *TASKS[task]):
             raise ValueError(f"{model} is not a model for {task}")
+        self.delete_old_files()
         started = time.perf_counter()
         before = read_photo(source, source.name, MAX_MEGAPIXELS)
         name = TASKS[task][0] if model == BEST else model
-        after = replace(
-            before, pixels=self.restore_pixels(name, before.pixels, strength, None if self.on_zero_gpu else progress)
-        )
+        after = self.restore_photo(name, before, strength, None if self.on_zero_gpu else progress)
         restored = self._new_path(f"{source.stem[:50]}-restored{result_suffix(source)}")
-        write_photo(after, restored)
+        try:
+            write_photo(after, restored)
+        except PhotoError as error:  # users need not see where the server keeps things
+            raise PhotoError(str(error).replace(str(restored), restored.name)) from error
         return Result(source, restored, before.pixels.shape[1::-1], time.perf_counter() - started), before, after
+
+    def delete_old_files(self) -> None:
+        for entry in self.folder.glob("*"):
+            if entry.stat().st_mtime < time.time() - KEEP_SECONDS:
+                shutil.rmtree(entry, ignore_errors=True)
 
     def reopen(self, result: Result) -> tuple[Photo, Photo]:
         if not (result.source.exists() and result.restored.exists()):

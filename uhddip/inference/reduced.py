@@ -1,7 +1,8 @@
 """Running a network on a small copy of a photo, and carrying its change to every pixel of the original.
 
 Haze is locally a gain and an offset. Fitting those to what the network did (a guided filter; He and Sun, 2015) keeps
-all the photo's own detail, and there are no tiles to disagree with each other.
+all the photo's own detail, and there are no tiles to disagree with each other. The fit is a grid of tone
+curves like those of Turbo's context branch, and is spread over the photo by the same splines.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,8 @@ REACH = 1 / 24
 FLATNESS = 2e-4
 MAX_GAIN = 8
 MAX_ASPECT = 8
+PIECE_VALUES = 1 << 19
+SWEEP_COUNT = 2
 
 
 def _blur(maps: Tensor, sigma: float) -> Tensor:
@@ -43,9 +46,7 @@ def fit_gain_and_offset(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
     return _blur(gain, sigma).expand_as(before), _blur(after_mean - gain * before_mean, sigma)
 
 
-def run_at_working_size(
-    network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, sweep: PieceSweep
-) -> None:
+def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, sweep: PieceSweep) -> None:
     height, width = image.shape[-2:]
     factor = max(1, min(height, width) // (2 * size))
     whole_cells = image[..., : height - height % factor, : width - width % factor]
