@@ -6,7 +6,7 @@ config:
   context_size: 64
   context_grid: 4
   context_pivot: 0
-steps: 11000
+steps: 9000
 data:
   crop_size: 80
   degradations: {lowlight: 3, well-exposed: 1}
