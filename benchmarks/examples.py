@@ -14,7 +14,7 @@ EXAMPLES = Path(__file__).parents[1] / "uhddip/ui/examples"
 SOURCES = {
     "snow": ("picosdeeuropa_by_Aitzol_Berasategi.jpg", "paper-snow", 3),
     "rain": ("seeding_by_Clements_Engelhardt.jpg", "paper-rain", 1),
-    "haze": ("aitzgorri_by_Aitzol_Berasategi.jpg", "haze", 8),
+    "haze": ("aitzgorri_by_Aitzol_Berasategi.jpg", "haze", 1),
     "lowlight": ("Picture_1A_by_freespace.jpg", "lowlight", 2),
 }
 

@@ -1,1 +1,96 @@
-{}
+# The prose of the results page and the cards. `python -m benchmarks.results` adds the figures.
+page: |
+  Made by `python -m benchmarks.results DATA`. **These are not the papers' weights or data sets.** We trained every
+  checkpoint briefly, on one CPU core, and scored it on small stand-in sets, so the figures do not compare with published
+  tables. Rows in italics are other people's released weights, measured earlier on the same files.
+not_the_papers: >-
+  These are our own weights, from a short run on a CPU. They are not the papers' weights, and were neither trained nor
+  scored on the papers' data sets.
+protocol: |
+  Mean PSNR in dB / SSIM of whole 8-bit results from `Restorer` at its default precision, on BT.601 luma (Y) or RGB.
+  *Harm* is the PSNR of the result against its own input on ten clean 4K photos; higher is better. The 4K sets are those ten
+  photos under five masks made to the UHDDIP paper's recipe. The other sets are small subsets of public test sets.
+closing: |
+  ## The test sets
+
+  The pictures above are the app's [examples](../uhddip/ui/examples/CREDITS.md), whose weather is synthetic: whole, then at
+  100%. No checkpoint trained on them, or on any of these:
+
+  | folder in `DATA` | contents | source |
+  |---|---|---|
+  | `photos/test`, `masks` | 10 clean 3840x2160 photos; photo i takes `snow_` or `rain_` mask i mod 5 | desktop wallpaper collections |
+  | `rain100l/test` | 15 pairs, synthetic rain | Rain100L, Yang et al. 2017 |
+  | `sots_outdoor/test` | 10 pairs, synthetic haze | RESIDE, Li et al. 2019 |
+  | `nh_haze/test` | 4 pairs, real patchy haze | NH-HAZE, Ancuti et al. 2020 |
+  | `lol/test` | 15 pairs, real low light | LOL, Wei et al. 2018 |
+
+  They are not ours to redistribute. LOL's own split shares scenes between training and test (10 of these 15), which
+  flatters every model trained on it. Our synthetic smoke was reworked after we saw failures on the NH-HAZE test pairs, so
+  that set is no longer blind.
+checkpoints:
+  turbo-snow:
+    about: Removes falling snow, with Turbo, our own fast network.
+    license: apache-2.0
+    data: >-
+      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's weather, our broader synthetic
+      weather, or none. It started from `turbo-rain`.
+    fails: >-
+      On real photos it removes distinct flakes, but leaves faint, fine snow and large blurred flakes. It can dim small
+      bright details that look like flakes.
+  turbo-rain:
+    about: Removes rain streaks, with Turbo, our own fast network.
+    license: apache-2.0
+    data: >-
+      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's rain, our broader synthetic rain,
+      or none.
+    fails: >-
+      On real photos it removes distinct streaks, but only softens a dense downpour, and leaves its veil, splashes and large
+      drops. It can dim thin, bright, upright lines.
+  turbo-haze:
+    about: Removes haze, with Turbo, our own fast network.
+    license: other
+    data: &haze >-
+      129 freely licensed wallpaper photos given synthetic haze, fog, smoke or nothing, and real pairs: 7 of NH-HAZE (Ancuti
+      et al. 2020) and 25 of I-HAZE (Ancuti et al. 2018). A few of each were held out. Those two are research data whose
+      copies state no licence, so check their terms before commercial use.
+    fails: >-
+      It takes light, distant haze for a clean photo and leaves it. It only thins patchy smoke and real indoor haze, and can
+      oversaturate a foggy scene.
+  turbo-lowlight:
+    about: Brightens dark photos, with Turbo, our own fast network.
+    license: other
+    data: &dark >-
+      129 freely licensed wallpaper photos, darkened synthetically or left well exposed, and 146 real pairs of LOL (Wei et
+      al. 2018). Ten of each were held out. LOL is research data whose copies state no licence, so check its terms before
+      commercial use.
+    fails: >-
+      It removes little of the noise that it brings out. It lifts night scenes toward daylight, which washes out lit walls
+      (lower the strength), and it can take a backlit photo for a well-exposed one and leave it.
+  uhddip-snow:
+    about: Removes the UHDDIP paper's synthetic snow, with UHDDIP exactly as published and a weight-free normal prior.
+    license: apache-2.0
+    data: 129 freely licensed wallpaper photos, four of them held out, given the paper's snow or none.
+    fails: &narrow >-
+      It has seen only the paper's weather, in 64-pixel crops, for a tiny share of the paper's schedule. It leaves traces of
+      that, dims bright detail in clean photos, and is not meant for real weather: use the Turbo checkpoint.
+  uhddip-rain:
+    about: Removes the UHDDIP paper's synthetic rain, with UHDDIP exactly as published and a weight-free normal prior.
+    license: apache-2.0
+    data: >-
+      129 freely licensed wallpaper photos, four of them held out, given the paper's rain or none. It started from
+      `uhddip-snow`.
+    fails: *narrow
+  uhddip-lowlight:
+    about: Brightens dark photos, with UHDDIP exactly as published and a weight-free normal prior.
+    license: other
+    data: *dark
+    fails: It drains colour, leaves noise, and brightens photos that were well exposed. Use the Turbo checkpoint.
+  dwt-ffc-haze:
+    about: >-
+      Removes haze, with DWT-FFC and a small encoder that started from timm's ImageNet ConvNeXt-Atto. `Restorer` runs it on
+      a small copy of the photo and carries the change to full size; the bare model expects a shorter side of about 128 pixels.
+    license: other
+    data: *haze
+    fails: >-
+      It mistakes thick, patchy smoke for a bright scene and leaves it. It can tint dense fog and skies a little, and it
+      changes the tone of clean photos. It does not remove the noise that dehazing brings out.

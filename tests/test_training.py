@@ -108,7 +108,7 @@ def test_killed_at_awkward_moments_it_ends_with_the_same_weights(train, argument
     assert [path.name for path in (run / "state").iterdir()] == ["step-000000040"]
 
 
-@pytest.mark.parametrize("shard_megabytes", [0.03, 256], ids=["shards dealt out", "rows dealt out"])
+@pytest.mark.parametrize("shard_megabytes", [0.001, 256], ids=["shards dealt out", "rows dealt out"])
 def test_two_processes_share_each_pass_and_resume(tmp_path, shard_megabytes):
     shards = pack(write_pairs(tmp_path / "pairs", 12), shard_megabytes)
     (tmp_path / "tiny.yaml").write_text(TINY)

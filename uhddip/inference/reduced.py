@@ -53,8 +53,8 @@ def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor
     reduced = sweep(partial(functional.avg_pool2d, kernel_size=factor), whole_cells, cell=factor)
     shape = [min(round(side / min(height, width) * size / 16) * 16, MAX_ASPECT * size) for side in (height, width)]
     small = functional.interpolate(reduced, shape, mode="bilinear", antialias=True)
-    restored = network(small).float().clamp(0, 1)
-    with torch.autocast(image.device.type, enabled=False):
+    with torch.autocast(image.device.type, enabled=False):  # at this size, full precision costs little
+        restored = network(small).clamp(0, 1)
         curves = torch.stack(fit_gain_and_offset(small, restored), 1).permute(0, 1, 3, 4, 2).contiguous()
 
     def apply(pixels: Tensor, rows: Tensor, columns: Tensor) -> Tensor:

@@ -104,7 +104,11 @@ class TurboForImageRestoration(PreTrainedModel):
         """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`."""
         place = []
         if self.context:
-            curves = self.context(self._thumbnail(image, sweep)) if curves is None else curves
+            if curves is None:
+                scene = self._thumbnail(image, sweep)
+                # One rounding error here would shift the whole photo's exposure, and a thumbnail costs little.
+                with torch.autocast(scene.device.type, enabled=False):
+                    curves = self.context(scene)
             place = positions(self._full_window(image) if window is None else window, *image.shape[-2:])
         halo = CELL * (self.unet.reach(0) + 1)
         features = sweep(partial(self._encode, curves), image, *place, halo=halo, cell=CELL)
