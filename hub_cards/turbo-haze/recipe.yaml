@@ -1,0 +1,66 @@
+network: turbo
+config:
+  widths:
+  - 32
+  - 48
+  depths:
+  - 1
+  - 1
+  context_widths:
+  - 32
+  - 64
+  - 96
+  - 96
+  context_depths:
+  - 1
+  - 1
+  - 1
+  - 1
+  context_pivot: 0.6
+pretrained_encoder: false
+steps: 10000
+minutes: null
+batch_size: 12
+gradient_accumulation: 1
+precision: auto
+seed: 0
+save_every: 1000
+validate_every: 2500
+data:
+  crop_size: 48
+  degradations:
+    haze: 7.0
+    smoke: 1.5
+    clean: 2.0
+  paired_share: 0.2
+  resynthesis_share: 0.55
+  zoom:
+  - 1.0
+  - 4.0
+  span: null
+  turn_share: 0.25
+  recolour_share: 0.7
+  texture_share: 0.0
+  jitter_share: 0.8
+  pool_megapixels: 400.0
+  crops_per_sample: 256
+  holdout: 5
+optimizer:
+  learning_rate: 0.001
+  betas:
+  - 0.9
+  - 0.99
+  weight_decay: 0.05
+  max_grad_norm: 0.5
+  schedule: linear
+  milestones: []
+  warmup_steps: 200
+  final_learning_rate: 0.0
+  ema_decay: 0.998
+losses:
+  network: 1.0
+  ms_ssim: 0.0
+  perceptual: 0.0
+  adversarial: 0.0
+  adversarial_form: release
+  perceptual_model: vgg16.tv_in1k
