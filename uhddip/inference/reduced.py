@@ -61,4 +61,6 @@ def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor
         gain, offset = spread(curves, rows, columns)
         return torch.addcmul(offset, gain, pixels)
 
-    sweep(apply, image, *positions(torch.tensor([[0, 0, 1, 1]], device=image.device), height, width), into=into)
+    place = positions(torch.tensor([[0, 0, 1, 1]], device=image.device), height, width)
+    # A halo makes the pieces squarer. Thin rows would each interpolate the grid across the photo's whole width.
+    sweep(apply, image, *place, halo=1, into=into)
