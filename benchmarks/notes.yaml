@@ -55,7 +55,7 @@ checkpoints:
       copies state no licence, so check their terms before commercial use.
     fails: >-
       It takes light, distant haze for a clean photo and leaves it. It only thins patchy smoke and real indoor haze, and can
-      oversaturate a foggy scene.
+      oversaturate a foggy scene. Under thick haze it can leave faint ripples in a plain sky.
   turbo-lowlight:
     about: Brightens dark photos, with Turbo, our own fast network.
     license: other

@@ -19,7 +19,7 @@ from ..files import atomic, require_empty
 from ..photos.formats import PhotoError
 from ..photos.photo import Photo, from_float, to_8_bits, to_float
 from ..photos.reading import read_photo
-from ..photos.writing import write_photo
+from ..photos.writing import to_vips
 from .degradations import DEGRADATIONS, Shot, paper
 from .pairs import find_photos
 
@@ -161,7 +161,7 @@ class Synthesis:
             mask = cv2.convertScaleAbs(
                 make_mask(settings.height, settings.width, self._rng(group.split, 0, group.number)), alpha=255
             )
-            write_photo(Photo(mask[..., None]), self._path(group.split, "masks", group.number), overwrite=True)
+            _save(mask[..., None], self._path(group.split, "masks", group.number))
             clear = cv2.cvtColor(255 - mask, cv2.COLOR_GRAY2RGB)
         for number, photo in group.photos.items():
             rng = self._rng(group.split, 1, number)
@@ -178,8 +178,13 @@ class Synthesis:
                 ("gt", clean),
                 ("input", degraded),
             ):  # the input goes last, and marks the pair as done
-                write_photo(Photo(picture), self._path(group.split, role, number), overwrite=True)
+                _save(picture, self._path(group.split, role, number))
             advance()
+
+
+def _save(pixels: np.ndarray, path: Path) -> None:
+    with atomic(path) as draft:  # at the lightest compression, since encoding is most of a pair's time
+        draft.write_bytes(to_vips(Photo(pixels)).pngsave_buffer(compression=1, filter="sub"))
 
 
 def _cover(photo: np.ndarray, height: int, width: int, rng: np.random.Generator) -> np.ndarray:
