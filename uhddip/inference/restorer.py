@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -34,7 +34,7 @@ class Restorer:
         """Both default to the best at hand. `dtype` is that of the arithmetic; weights and pixels stay in fp32."""
         self.device = choose_device(device)
         self.dtype = choose_dtype(self.device, dtype)
-        self.model: Any = model
+        self.model = cast(Any, model)  # a `Network`, and a torch module
         self.model.eval().to(self.device, torch.float32, memory_format=torch.channels_last)
         self._run = Runner(self.model, self.device, self.dtype)
         self._marigold: Marigold | None = None
