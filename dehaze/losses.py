@@ -15,7 +15,8 @@ VGG_RELUS = (3, 8, 15)  # relu1_2, relu2_2, relu3_3
 def _window_matrix(length: int, like: Tensor) -> Tensor:
     """Gaussian means over every window that fits, as a matrix. On a map smaller than the window, the window shrinks."""
     size = min(WINDOW, length)
-    offsets = torch.arange(length).to(like) - torch.arange(length - size + 1).to(like)[:, None] - (size - 1) / 2
+    steps = torch.arange(length, dtype=like.dtype, device=like.device)
+    offsets = steps - steps[: length - size + 1, None] - (size - 1) / 2
     weights = torch.exp(-(offsets.clamp(-size, size) ** 2) / (2 * SIGMA**2)) * (offsets.abs() < size / 2)
     return weights / weights.sum(1, keepdim=True)
 

@@ -6,14 +6,12 @@ curves like those of Turbo's context branch, and is spread over the photo by the
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..models.turbo.context import spread
-from ..models.turbo.modeling_turbo import positions
+from ..models.turbo.context import pool, positions, spread
 from .sweep import PieceSweep
 
 # How far each fit looks, as a share of the small copy's shorter side.
@@ -48,9 +46,7 @@ def fit_gain_and_offset(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
 
 def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, sweep: PieceSweep) -> None:
     height, width = image.shape[-2:]
-    factor = max(1, min(height, width) // (2 * size))
-    whole_cells = image[..., : height - height % factor, : width - width % factor]
-    reduced = sweep(partial(functional.avg_pool2d, kernel_size=factor), whole_cells, cell=factor)
+    reduced = pool(image, max(1, min(height, width) // (2 * size)), sweep)
     shape = [min(round(side / min(height, width) * size / 16) * 16, MAX_ASPECT * size) for side in (height, width)]
     small = functional.interpolate(reduced, shape, mode="bilinear", antialias=True)
     with torch.autocast(image.device.type, enabled=False):  # at this size, full precision costs little
@@ -61,6 +57,5 @@ def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor
         gain, offset = spread(curves, rows, columns)
         return torch.addcmul(offset, gain, pixels)
 
-    place = positions(torch.tensor([[0, 0, 1, 1]], device=image.device), height, width)
     # A halo makes the pieces squarer. Thin rows would each interpolate the grid across the photo's whole width.
-    sweep(apply, image, *place, halo=1, into=into)
+    sweep(apply, image, *positions(image), halo=1, into=into)

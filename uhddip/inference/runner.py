@@ -84,7 +84,7 @@ class Runner:
         if result.is_floating_point():  # integer pictures are checked and clamped as they are rounded
             require_finite(result)
             result.clamp_(0, 1)
-        return result[0].permute(1, 2, 0).cpu().numpy()[:height, :width]
+        return _download(result[0, :, :height, :width].permute(1, 2, 0))
 
     def _network(self, *pictures: Tensor) -> Tensor:
         return self.model(*pictures).reconstruction
@@ -106,12 +106,22 @@ class Runner:
 
     def _upload(self, picture: np.ndarray) -> Tensor:
         """Pixels cross to the device at their own depth, and are widened there piece by piece."""
-        return torch.from_numpy(np.require(picture, requirements=["C", "W"])).to(self.device).permute(2, 0, 1)[None]
+        pixels = torch.from_numpy(np.require(picture, requirements=["C", "W"]))
+        if self.device.type == "cuda":  # only a copy from page-locked memory can overlap with arithmetic
+            pixels = pixels.pin_memory()
+        return pixels.to(self.device, non_blocking=True).permute(2, 0, 1)[None]
 
     def _blank(self, like: Tensor, dtype: np.dtype) -> Tensor:
         if self.device.type != "cpu":
             return torch.empty_like(like)
         return self._upload(np.empty((*like.shape[2:], 3), dtype))  # NumPy asks for huge pages
+
+
+def _download(pixels: Tensor) -> np.ndarray:
+    if not pixels.is_cuda:
+        return pixels.cpu().numpy()
+    # torch reuses page-locked memory once the caller lets go of it; fresh pages would take longer than the network.
+    return torch.empty(pixels.shape, dtype=pixels.dtype, pin_memory=True).copy_(pixels).numpy()
 
 
 def _padded(picture: np.ndarray, model: ExactNetwork) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Turbo's context branch: a grid of tone curves, chosen from a thumbnail of the whole scene."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .configuration_turbo import TurboConfig
-from .unet import CELL, SilentConv, UNet, unshuffle, whole
+from .unet import CELL, SilentConv, Sweep, UNet, unshuffle, whole
 
 
 class ContextBranch(nn.Module):
@@ -30,6 +32,25 @@ class ContextBranch(nn.Module):
         offset = self.pivot * (1 - gain) + 0.5 * lift
         shoulder = 1 - (gain + offset).clamp(min=1) ** -8
         return torch.stack([(-3 * (log_bend / 3).tanh()).exp(), gain, offset, shoulder], 1)
+
+
+def pool(image: Tensor, factor: int, sweep: Sweep) -> Tensor:
+    """The means of a picture's whole cells of `factor` pixels a side."""
+    height, width = (side - side % factor for side in image.shape[-2:])
+    return sweep(partial(functional.avg_pool2d, kernel_size=factor), image[..., :height, :width], cell=factor).float()
+
+
+def positions(image: Tensor, window: Tensor | None = None) -> list[Tensor]:
+    """Each pixel's row and column in its scene, in 0..1, as two maps that take no memory.
+
+    `window` is the top, left, bottom and right of each picture in its scene. Without it, each is the whole scene.
+    """
+    rows, columns = ((torch.arange(side, device=image.device) + 0.5) / side for side in image.shape[-2:])
+    rows = rows[:, None]
+    if window is not None:
+        top, left, bottom, right = window.float()[:, :, None, None, None].unbind(1)
+        rows, columns = top + (bottom - top) * rows, left + (right - left) * columns
+    return [place.expand(len(image), 1, *image.shape[-2:]) for place in (rows, columns)]
 
 
 def spline_weights(positions: Tensor, knots: int) -> Tensor:

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .configuration_turbo import TurboConfig
-from .context import ContextBranch, apply_tone, roll_off, spread
+from .context import ContextBranch, apply_tone, pool, positions, roll_off, spread
 from .unet import CELL, SilentConv, Sweep, UNet, shuffle, unshuffle, whole
 
 
@@ -25,14 +25,6 @@ class TurboOutput(ModelOutput):
 def picture_rmse(pixels: Tensor, labels: Tensor) -> Tensor:
     """Each picture's own RMSE, so that a nearly right picture pulls as hard as a bad one, as in mean PSNR."""
     return ((pixels - labels).square().mean((1, 2, 3)) + 1e-6).sqrt().mean()
-
-
-def positions(window: Tensor, height: int, width: int) -> list[Tensor]:
-    """Each pixel's row and column in its scene, in 0..1, as two maps that take no memory."""
-    top, left, bottom, right = window.float()[:, :, None, None, None].unbind(1)
-    rows = top + (bottom - top) * ((torch.arange(height, device=window.device) + 0.5) / height)[:, None]
-    columns = left + (right - left) * ((torch.arange(width, device=window.device) + 0.5) / width)
-    return list(torch.broadcast_tensors(rows, columns))
 
 
 class TurboForImageRestoration(PreTrainedModel):
@@ -89,7 +81,7 @@ class TurboForImageRestoration(PreTrainedModel):
         if curves is not None and scene is not None and scene_labels is not None:
             # The curves are smooth, so a quarter of the pixels teach them as well as all.
             scene, scene_labels = (functional.avg_pool2d(picture, 2) for picture in (scene, scene_labels))
-            *tone, shoulder = spread(curves, *positions(self._full_window(scene), *scene.shape[-2:]))
+            *tone, shoulder = spread(curves, *positions(scene))
             loss = 0.5 * loss + picture_rmse(roll_off(apply_tone(scene, *tone), shoulder), scene_labels)
         return TurboOutput(loss=loss, reconstruction=restored)
 
@@ -109,7 +101,7 @@ class TurboForImageRestoration(PreTrainedModel):
                 # One rounding error here would shift the whole photo's exposure, and a thumbnail costs little.
                 with torch.autocast(scene.device.type, enabled=False):
                     curves = self.context(scene)
-            place = positions(self._full_window(image) if window is None else window, *image.shape[-2:])
+            place = positions(image, window)
         halo = CELL * (self.unet.reach(0) + 1)
         features = sweep(partial(self._encode, curves), image, *place, halo=halo, cell=CELL)
         deeper = self.unet.descend(features, sweep)
@@ -117,16 +109,12 @@ class TurboForImageRestoration(PreTrainedModel):
             partial(self._decode, curves), image, features, deeper, *place, halo=halo, cell=2 * CELL, into=into
         )
 
-    def _full_window(self, image: Tensor) -> Tensor:
-        return torch.tensor([0, 0, 1, 1], device=self.device).expand(len(image), 4)
-
     def _thumbnail(self, image: Tensor, sweep: Sweep) -> Tensor:
         size = self.config.context_size
         factor = self.size_multiple
         while factor > 1 and min(image.shape[-2:]) < 2 * size * factor:
             factor //= 2
-        reduced = sweep(partial(functional.avg_pool2d, kernel_size=factor), image, cell=factor)
-        return functional.adaptive_avg_pool2d(reduced.float(), size)
+        return functional.adaptive_avg_pool2d(pool(image, factor, sweep), size)
 
     def _encode(self, curves: Tensor | None, pixels: Tensor, *place: Tensor) -> Tensor:
         if curves is not None:
