@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 import pyvips
 import torch
 from PIL import Image
@@ -25,6 +26,7 @@ MANIFEST = SHARED / "formats/MANIFEST.tsv"
 FORMAT_ROWS = list(csv.DictReader(MANIFEST.read_text().splitlines(), delimiter="\t")) if MANIFEST.exists() else []
 
 SMALL_DWT = {"encoder": "convnext_atto", "encoder_widths": [20, 32, 64]}
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 SMALL = {
     "uhddip": ("uhddip", {"num_stages": 2}),
     "turbo": ("turbo", {"widths": [16, 16, 16], "depths": [1, 1, 2]}),

@@ -16,7 +16,7 @@ from uhddip.cli.train import main
 from uhddip.models.registry import build_config
 from uhddip.training.recipe import load_recipe, recipe_names
 
-from .support import ROOT, SMALL, assert_refused, kill_when, on_two_processes, pack, picture, write_pairs
+from .support import ROOT, SMALL, assert_refused, kill_when, needs_gpu, on_two_processes, pack, picture, write_pairs
 
 TINY = """
 network: turbo
@@ -169,6 +169,42 @@ def test_all_four_dehazing_losses_fall_and_resume_exactly(train, tmp_path):
     torch.testing.assert_close(*discriminators, atol=0, rtol=0)
 
 
+def test_echoed_crops_resume_exactly(train, tmp_path):
+    echoing = settings(data__echo=3, data__echo_window=4, optimizer__schedule="constant")
+    for output, steps in (("whole", 25), ("parts", 5), ("parts", 17), ("parts", 25)):
+        assert train(output, "--steps", steps, *echoing).returncode == 0
+    assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
+    saved = json.loads((tmp_path / "whole/state/step-000000025/run.json").read_text())
+    assert saved["streams"][0]["oldest"]["batch"] == 5  # nine fresh batches were cut, and four are kept
+
+
+def test_an_encoder_learns_at_its_own_share_of_the_rate(train, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(
+        f"network: dwt-ffc\nconfig: {json.dumps(SMALL['dwt-ffc'][1])}\nsteps: 1\nbatch_size: 2\n"
+        "data: {crop_size: 32, holdout: 0}\noptimizer: {encoder_rate_share: 0, schedule: constant}"
+    )
+    train("first")
+    train("second", "--init", tmp_path / "first")
+    before, after = (load_file(tmp_path / run / "model.safetensors") for run in ("first", "second"))
+    changed = {key for key in before if not torch.equal(before[key], after[key])}
+    assert "fusion.weight" in changed
+    assert not any(key.startswith("prior.encoder.") for key in changed)
+
+
+@needs_gpu
+@pytest.mark.parametrize("kind", SMALL)
+def test_a_recorded_step_learns_as_a_plain_one(train, tmp_path, kind):
+    network, config = SMALL[kind]
+    (tmp_path / "tiny.yaml").write_text(
+        f"network: {network}\nconfig: {json.dumps(config)}\nsteps: 20\nbatch_size: 2\nprecision: no\n"
+        "data: {crop_size: 32, holdout: 1}\nlosses: {ms_ssim: 0.1}"
+    )
+    for recorded in (False, True):
+        assert train(str(recorded), *settings(cuda_graph=recorded)).returncode == 0
+    plain, replayed = ([e.value for e in curves(tmp_path / run).Scalars("train/loss")] for run in ("False", "True"))
+    assert replayed == pytest.approx(plain, rel=0.02)
+
+
 def test_accumulation_equals_one_large_batch(train, tmp_path):
     for output, rounds in (("one", 1), ("two", 2)):
         train(output, "--steps", 4, "--set=precision=no", *settings(gradient_accumulation=rounds))
@@ -217,6 +253,7 @@ def test_mistakes_cost_no_earlier_save(train, tmp_path):
         "cut.tar: the shard is corrupt": ["--data", tmp_path / "cut.tar"],
         "other settings (init)": ["--init", tmp_path / "run"],
         "no such folder": ["--data", tmp_path / "typo"],
+        "the network has no Blok": settings(compile_blocks=["Blok"]),
         "does not divide": settings(gradient_accumulation=3),
     }
     for cause, mistake in mistakes.items():

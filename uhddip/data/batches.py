@@ -17,6 +17,7 @@ from .degradations import DEGRADATIONS, Shot
 from .samples import NormalEstimator, Sample, SamplePool, decode
 from .settings import DataSettings
 from .stream import Position, ShardStream
+from .transplant import lay_haze
 
 State = dict[str, Any]
 
@@ -108,18 +109,19 @@ class Batches:
             yield samples, rng, {"batch": number + 1, "pools": [pool.state for pool in pools]}
 
     def _make(self, samples: list[Sample], rng: np.random.Generator, state: State) -> Batch:
-        examples = [self._example(sample, rng) for sample in samples]
+        pairs = [sample for sample in samples if "input" in sample.pictures]
+        examples = [self._example(sample, pairs, rng) for sample in samples]
         arrays = {name: np.stack([example[name] for example in examples], dtype=np.float32) for name in examples[0]}
         return Batch(arrays, [sample.name for sample in samples], state)
 
-    def _example(self, sample: Sample, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def _example(self, sample: Sample, pairs: list[Sample], rng: np.random.Generator) -> dict[str, np.ndarray]:
         settings = self.settings
         may_synthesize = bool(settings.degradations) and "normal" not in sample.pictures
         synthetic = "input" not in sample.pictures or (may_synthesize and rng.random() < settings.resynthesis_share)
         view = View.draw(sample.size, settings, self.scene_size, synthetic, rng)
         clean = view.cut(sample, "gt")
         if synthetic:
-            degraded, clean = self._synthesize(clean, rng)
+            degraded, clean = self._synthesize(clean, pairs, rng)
         else:
             degraded = view.cut(sample, "input")
             if rng.random() < settings.jitter_share:
@@ -131,13 +133,20 @@ class Batches:
             example |= {"scene": degraded.scene, "scene_labels": clean.scene, "window": np.array(clean.window)}
         return example
 
-    def _synthesize(self, clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    def _synthesize(self, clean: Shot, pairs: list[Sample], rng: np.random.Generator) -> tuple[Shot, Shot]:
         if rng.random() < self.settings.recolour_share:
             clean = variety.recolour(clean, rng)
+        if self.settings.deepen_blacks:
+            clean = variety.deepen_blacks(clean, rng)
         if rng.random() < self.settings.texture_share:
             clean = variety.add_texture(clean, rng)
-        names, weights = zip(*self.settings.degradations.items(), strict=True)
-        degraded, target = DEGRADATIONS[names[rng.choice(len(names), p=np.divide(weights, sum(weights)))]](clean, rng)
+        if pairs and self.settings.transplant_share and rng.random() < self.settings.transplant_share:
+            hazy = lay_haze(pairs[rng.integers(len(pairs))].haze, clean, rng)
+            degraded, target = variety.jitter(hazy, clean, rng), clean
+        else:
+            names, weights = zip(*self.settings.degradations.items(), strict=True)
+            degrade = DEGRADATIONS[names[rng.choice(len(names), p=np.divide(weights, sum(weights)))]]
+            degraded, target = degrade(clean, rng)
         # Photos arrive in 8 bits, and the steps show once darkness or haze is stretched away.
         rounded = degraded.with_pixels(to_float(from_float(degraded.pixels)))
         return rounded, rounded if degraded is target else target

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from ..concurrency import map_ahead
 from ..photos.formats import PhotoError
 from .pairs import read_pictures
 from .stream import Position, Record, ShardStream
+from .transplant import fit_haze
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,10 @@ class Sample:
     @property
     def size(self) -> tuple[int, int]:
         return self.pictures["gt"].shape[:2]
+
+    @cached_property
+    def haze(self) -> np.ndarray:
+        return fit_haze(self.pictures["input"], self.pictures["gt"])
 
     def reduced(self, role: str, halvings: int) -> np.ndarray:
         """A picture halved so many times, kept so that wide views cost no more than close ones."""

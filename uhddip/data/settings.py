@@ -21,6 +21,8 @@ class DataSettings(Settings):
     paired_share: Share = 0.5
     # The share of those whose gt is treated as one more clean photo.
     resynthesis_share: Share = 0
+    # The share of clean photos that take the haze of a real pair in their batch, in place of a made-up degradation.
+    transplant_share: Share = 0
     # The range of photo pixels to a crop pixel, for clean photos. Half the crops keep their own scale.
     zoom: tuple[PositiveFloat, PositiveFloat] = (1, 1)
     # If set, every crop instead spans this range of shares of the photo's shorter side.
@@ -30,11 +32,16 @@ class DataSettings(Settings):
     # The share of clean photos given other colours, and the share given fine stripes that must survive.
     recolour_share: Share = 0
     texture_share: Share = 0
+    # Stretch misty clean photos to full contrast before use.
+    deepen_blacks: bool = False
     # The share of pairs whose input is made somewhat brighter, darker or milder.
     jitter_share: Share = 0
     # Decoded pictures kept for each data set, and the crops cut from a sample before it leaves.
     pool_megapixels: PositiveFloat = 30
     crops_per_sample: PositiveInt = 1
+    # A fresh batch is cut once in `echo` steps, and each step draws its crops from the last `echo_window` of them.
+    echo: PositiveInt = 1
+    echo_window: PositiveInt = 256
     # Leading samples of each data set that validate, and never train: at most a fifth of a lone shard, or half of the
     # first of several.
     holdout: NonNegativeInt = 4

@@ -93,16 +93,16 @@ class ShardStream:
         self.fingerprint = [sizes, sum(zlib.crc32(file) for file in leading[0].files.values())]
 
     def records(self, start: Position) -> Iterator[Record]:
-        by_shard = self.deals_shards
         for epoch in count(start.epoch):
             order = np.random.default_rng([self.seed, epoch]).permutation(len(self.shard_names))
             empty = True
-            for turn, shard in enumerate(order[self.rank :: self.world_size] if by_shard else order):
+            for turn, shard in enumerate(order[self.rank :: self.world_size] if self.deals_shards else order):
                 if (epoch, turn) < start[:2]:
                     continue
                 for record in self._rows(int(shard), Position(epoch, turn)):
                     held_out = shard == 0 and record.position.row < len(self.held_out)
-                    if not held_out and (by_shard or (record.position.row + shard) % self.world_size == self.rank):
+                    ours = self.deals_shards or (record.position.row + shard) % self.world_size == self.rank
+                    if ours and not held_out:
                         empty = False
                         if record.position >= start:
                             yield record

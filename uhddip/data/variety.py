@@ -20,6 +20,13 @@ def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
     return clean.map(lambda pixels: bend(cv2.transform(pixels, matrix).clip(0, 1), lift))
 
 
+def deepen_blacks(clean: Shot, rng: np.random.Generator) -> Shot:
+    """A misty photo as a target would teach leaving haze alone, so its darkest tones are stretched toward black."""
+    darkest = float(np.percentile(clean.overview()[::2, ::2].min(2), 2))
+    veil = min(darkest - rng.uniform(0.04, 0.12), 0.55)
+    return clean.map(lambda pixels: ((pixels - veil) / (1 - veil)).clip(0, 1)) if veil > 0 else clean
+
+
 def add_texture(clean: Shot, rng: np.random.Generator) -> Shot:
     """Fences, reeds, fur and grain over part of the crop: fine detail that looks like weather and is not."""
     side = len(clean.pixels)

@@ -1,9 +1,10 @@
 """One optimiser step: the losses, the guard against non-finite values, the schedule and the average."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import chain
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 from dehaze.discriminator import Discriminator, discriminator_loss, generator_loss
 from dehaze.losses import PerceptualLoss, ms_ssim
 
+from .graphs import RecordedBackward, compile_blocks
 from .recipe import Recipe
 
 
@@ -43,7 +45,7 @@ class Learner:
         for module in filter(None, (network, self.discriminator)):
             module.to(accelerator.device).to(memory_format=torch.channels_last).train()
             optimizer = torch.optim.AdamW(
-                module.parameters(),
+                _parameter_groups(module, settings.encoder_rate_share),
                 settings.learning_rate,
                 settings.betas,
                 weight_decay=settings.weight_decay,
@@ -52,42 +54,38 @@ class Learner:
             self.modules.append(accelerator.prepare(module))
             self.optimizers.append(accelerator.prepare(optimizer))
         self.curve = learning_rate_curve(recipe, self.optimizers[0].optimizer).lr_lambdas[0]
-        self.parameters = list(network.parameters())
+        self.parameters = [list(module.parameters()) for module in self.modules]
         self.buffers = list(chain.from_iterable(module.buffers() for module in self.modules))
-        self.ema = EMAModel(self.parameters, decay=settings.ema_decay, foreach=True) if settings.ema_decay else None
+        self.ema = EMAModel(self.parameters[0], decay=settings.ema_decay, foreach=True) if settings.ema_decay else None
         if self.ema:
             accelerator.register_for_checkpointing(self.ema)
+        compile_blocks(network, recipe.compile_blocks)
+        alone = accelerator.num_processes == recipe.gradient_accumulation == 1
+        self.records = recipe.cuda_graph and accelerator.device.type == "cuda" and alone and not accelerator.scaler
+        self.recorded: RecordedBackward | None = None
 
-    def step(self, rounds: Sequence[Mapping[str, Tensor]], number: int, progress: float) -> dict[str, float] | None:
-        """Learn from one batch, given in rounds of accumulation. Returns None, with nothing changed, if not finite."""
+    def step(self, batch: Mapping[str, Tensor], number: int, progress: float) -> dict[str, float] | None:
+        """Learn from one batch. Returns None, with nothing changed, if the gradients are not finite."""
         learning_rate = self._set_learning_rate(number, progress)
         statistics = [buffer.clone() for buffer in self.buffers]  # a bad batch also spoils BatchNorm's
-        totals: dict[str, Tensor] = {}
-        for index, batch in enumerate(rounds, 1):
-            with ExitStack() as stack:
-                for module in self.modules if index < len(rounds) else ():
-                    stack.enter_context(self.accelerator.no_sync(module))
-                for name, value in self._backward(batch, 1 / len(rounds)).items():
-                    totals[name] = totals.get(name, 0) + value.detach() / len(rounds)
+        terms = self._replay(batch) if self.records else self._accumulate(batch)
         # Gradients are already averaged, so every process takes the same decision.
         self.accelerator.unscale_gradients()
         limit = self.recipe.optimizer.max_grad_norm or math.inf
-        norms = [nn.utils.clip_grad_norm_(module.parameters(), limit, foreach=True) for module in self.modules]
-        finite = bool(sum(norms, totals["loss"].new_zeros(())).isfinite())
-        scaler = self.accelerator.scaler
-        for optimizer in self.optimizers:
-            if finite:
-                optimizer.optimizer.step()  # the wrapper would unscale fp16 gradients a second time
-            optimizer.zero_grad()
-        if scaler:
-            scaler.update()
+        norms = [nn.utils.clip_grad_norm_(parameters, limit, foreach=True) for parameters in self.parameters]
+        figures = _read(terms | {"gradient_norm": torch.stack(norms).sum()})
+        finite = math.isfinite(figures["gradient_norm"])
+        for optimizer in self.optimizers if finite else ():
+            optimizer.optimizer.step()  # the wrapper would unscale fp16 gradients a second time
+        if self.accelerator.scaler:
+            self.accelerator.scaler.update()
         if not finite:
             for buffer, before in zip(self.buffers, statistics, strict=True):
                 buffer.copy_(before)
             return None
         if self.ema:
-            self.ema.step(self.parameters)
-        return {name: float(value) for name, value in totals.items()} | {"learning_rate": learning_rate}
+            self.ema.step(self.parameters[0])
+        return figures | {"learning_rate": learning_rate}
 
     def after_resuming(self) -> None:
         if self.ema:
@@ -105,10 +103,28 @@ class Learner:
         share = self.curve(round(progress * self.recipe.steps)) * min(1, (number + 1) / (settings.warmup_steps + 1))
         rate = settings.final_learning_rate + (settings.learning_rate - settings.final_learning_rate) * share
         for optimizer in self.optimizers:
-            optimizer.param_groups[0]["lr"] = rate
+            for group in optimizer.param_groups:
+                group["lr"] = rate * group.get("rate_share", 1)
         return rate
 
-    def _backward(self, batch: Mapping[str, Tensor], weight: float) -> dict[str, Tensor]:
+    def _replay(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        self.recorded = self.recorded or RecordedBackward(self._backward, batch, self.modules)
+        return self.recorded(batch)
+
+    def _accumulate(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        for optimizer in self.optimizers:
+            optimizer.zero_grad()
+        rounds, totals = self.recipe.gradient_accumulation, dict[str, Tensor]()
+        for index in range(rounds):
+            part = {name: tensor.chunk(rounds)[index] for name, tensor in batch.items()}
+            with ExitStack() as stack:
+                for module in self.modules if index < rounds - 1 else ():
+                    stack.enter_context(self.accelerator.no_sync(module))
+                for name, value in self._backward(part, 1 / rounds).items():
+                    totals[name] = totals.get(name, 0) + value / rounds
+        return totals
+
+    def _backward(self, batch: Mapping[str, Tensor], weight: float = 1) -> dict[str, Tensor]:
         weights, labels = self.recipe.losses, batch["labels"]
         output = self.modules[0](**batch)
         restored, terms = output.reconstruction, {"network": output.loss}
@@ -129,4 +145,25 @@ class Learner:
             on_real, on_restored = self.modules[1](torch.cat([labels, restored.detach()])).chunk(2)
             terms["discriminator"] = discriminator_loss(on_real, on_restored, weights.adversarial_form)
             self.accelerator.backward(weight * terms["discriminator"])
-        return terms
+        return {name: term.detach() for name, term in terms.items()}
+
+
+def _parameter_groups(module: nn.Module, encoder_rate_share: float) -> list[dict[str, Any]]:
+    if encoder_rate_share == 1:
+        return [{"params": list(module.parameters())}]
+    named = list(module.named_parameters())
+    return [
+        {"params": [p for name, p in named if "encoder" not in name.split(".")]},
+        {"params": [p for name, p in named if "encoder" in name.split(".")], "rate_share": encoder_rate_share},
+    ]
+
+
+def _read(figures: dict[str, Tensor]) -> dict[str, float]:
+    """The one place where a step waits for the device."""
+    values = torch.stack([figure.float() for figure in figures.values()])
+    if values.is_cuda:  # sleeping, where reading would spin, leaves the core to the crop cutters
+        done = torch.cuda.Event(blocking=True)
+        values = values.to("cpu", non_blocking=True)
+        done.record()
+        done.synchronize()
+    return dict(zip(figures, values.tolist(), strict=True))

@@ -14,17 +14,17 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from accelerate.utils import InitProcessGroupKwargs, set_seed
-from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel
 
-from ..data.batches import Batch, Batches
+from ..data.batches import Batches, State
 from ..data.stream import ShardStream
 from ..hub.checkpoints import locate
 from ..inference.devices import choose_dtype
 from ..inference.normals import Marigold
 from ..inference.restorer import Restorer
 from ..models.registry import NETWORKS, build_config, load_model
+from .feed import Fed, feed
 from .learner import Learner
 from .recipe import Recipe
 from .saves import RunFolder, RunState
@@ -76,7 +76,7 @@ class Run:
         accelerator.init_trackers("logs")
         if state.step:  # the last launch may have died between its state and its checkpoint
             self._export(validating=self._progress() >= 1)
-        place = state.streams[accelerator.process_index] if state.streams else None
+        start = state.streams[accelerator.process_index] if state.streams else None
         bar = tqdm(
             desc="Training",
             total=recipe.steps,
@@ -85,23 +85,24 @@ class Run:
             disable=not accelerator.is_main_process,
             mininterval=1,
         )
-        with bar, closing(self.batches.iterate(place, loader_threads)) as batches:
-            for batch in self._steps(batches, bar):
+        with bar, closing(feed(self.batches, start, accelerator.device, loader_threads)) as batches:
+            for place in self._steps(batches, bar):
                 done = self._progress() >= 1
                 validating = done or state.step % recipe.validate_every == 0
                 if validating or state.step % recipe.save_every == 0:
-                    self.folder.save_state(state, batch.state)
+                    self.folder.save_state(state, place)
                     self._export(validating)
         scores = "".join(f", validation {name} {value:.2f} dB" for name, value in state.validation.items())
         accelerator.print(f"Finished at step {state.step}{scores}. The checkpoint is {self.folder.path}.")
 
-    def _steps(self, batches: Iterator[Batch], bar: tqdm) -> Iterator[Batch]:
+    def _steps(self, batches: Iterator[Fed], bar: tqdm) -> Iterator[State]:
+        """Learn, yielding the place in the data after each step."""
         state, bad_steps = self.state, 0
         while (progress := self._progress()) < 1:
             started, cpu_started = time.perf_counter(), time.process_time()
-            batch = next(batches)
+            batch, place = next(batches)
             state.input_seconds += time.perf_counter() - started
-            figures = self.learner.step(self._rounds(batch), state.step, progress)
+            figures = self.learner.step(batch, state.step, progress)
             state.step += 1
             state.seconds += self._slowest(time.perf_counter() - started)
             state.cpu_seconds += time.process_time() - cpu_started
@@ -115,7 +116,7 @@ class Run:
             elif state.step % LOG_EVERY == 0 or state.step == 1:
                 bar.set_postfix(loss=f"{figures['loss']:.4f}", refresh=False)
                 self.accelerator.log({f"train/{name}": value for name, value in figures.items()}, state.step)
-            yield batch
+            yield place
 
     def _progress(self) -> float:
         by_time = self.state.seconds / (60 * self.recipe.minutes) if self.recipe.minutes else 0
@@ -126,14 +127,6 @@ class Run:
         if not self.recipe.minutes or self.accelerator.num_processes == 1:
             return seconds
         return float(self.accelerator.gather(torch.tensor([seconds], device=self.accelerator.device)).max())
-
-    def _rounds(self, batch: Batch) -> list[dict[str, Tensor]]:
-        tensors = {name: torch.from_numpy(array).to(self.accelerator.device) for name, array in batch.arrays.items()}
-        parts = [
-            (t.permute(0, 3, 1, 2) if t.ndim == 4 else t).chunk(self.recipe.gradient_accumulation)
-            for t in tensors.values()
-        ]
-        return [dict(zip(tensors, part, strict=True)) for part in zip(*parts, strict=True)]
 
     def _export(self, validating: bool) -> None:
         """The checkpoint is written before validating, which takes whole frames and so may run out of memory."""

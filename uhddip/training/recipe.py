@@ -26,6 +26,8 @@ class OptimizerSettings(Settings):
     """AdamW, which with no weight decay is Adam."""
 
     learning_rate: PositiveFloat = 5e-4
+    # A pretrained encoder learns at this share of the rate, so that it keeps what it knows.
+    encoder_rate_share: Share = 1
     betas: tuple[Decay, Decay] = (0.9, 0.99)
     weight_decay: NonNegativeFloat = 0
     max_grad_norm: PositiveFloat | None = None
@@ -70,6 +72,10 @@ class Recipe(Settings):
     batch_size: PositiveInt = 8
     gradient_accumulation: PositiveInt = 1
     precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
+    # Classes of the network's modules to run through torch.compile.
+    compile_blocks: tuple[str, ...] = ()
+    # Record the forward and backward pass once, and replay it. It applies on one GPU, without accumulation or fp16.
+    cuda_graph: bool = False
     seed: NonNegativeInt = 0
     save_every: PositiveInt = 1000
     # Validating also saves, and both happen at the end.

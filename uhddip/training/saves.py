@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 from transformers import PreTrainedModel
@@ -16,7 +17,7 @@ from .recipe import Recipe
 
 STATE_FORMAT = 1
 # These may change between two launches of one run.
-ADJUSTABLE = {"steps", "minutes", "save_every", "validate_every"}
+ADJUSTABLE = {"steps", "minutes", "save_every", "validate_every", "compile_blocks", "cuda_graph"}
 
 
 @dataclass
@@ -65,7 +66,8 @@ class RunFolder:
         ]
         if changed:
             raise ValueError(
-                f"{self.path} holds a run with other settings ({', '.join(changed)}); choose another --output"
+                f"{self.path} holds a run with other settings ({', '.join(changed)}); choose another --output, "
+                f"or go on with its own data and --recipe {self.path / 'recipe.yaml'}"
             )
         state.identity = identity
         self.accelerator.load_state(str(saves[-1]))
@@ -87,13 +89,15 @@ class RunFolder:
                 shutil.rmtree(older)
 
     def export(self, model: PreTrainedModel, recipe: Recipe, state: RunState) -> None:
+        device = self.accelerator.device
         summary = {
             "steps": state.step,
             "minutes": round(state.seconds / 60, 2),
             "core_minutes": round(state.cpu_seconds / 60, 2),
             "input_wait_share": round(state.input_seconds / state.seconds, 4),
             "skipped_steps": state.skipped_steps,
-            "device": self.accelerator.device.type,
+            "device": device.type,
+            "gpu": torch.cuda.get_device_name(device) if device.type == "cuda" else None,
             "mixed_precision": self.accelerator.mixed_precision,
             "processes": self.accelerator.num_processes,
             "validation": state.validation,

@@ -57,7 +57,7 @@ def add_fog(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     glow = rng.uniform(0, 0.6) * (blur(overview.mean(2), 10) - 0.45)
     level = rng.uniform(0.42, 0.78) + glow + 0.03 * smooth_noise(rng, 3)
     airlight = level[..., None] * _airlight_tint(rng, rng.normal(0.05, 0.06), 0.018)
-    return _veil(clean, thickness, airlight, rng.uniform(0.8, 1.15) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
+    return _veil(clean, thickness, airlight, rng.uniform(0.7, 1.15) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
 
 
 def add_smoke(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
@@ -67,7 +67,7 @@ def add_smoke(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     thickness = np.minimum(log_uniform(rng, 0.7, 2.2) * np.exp(rng.uniform(0.35, 0.8) * billows), 3.8)
     level = rng.uniform(0.45, 0.72) + rng.uniform(0, 0.05) * billows + 0.025 * smooth_noise(rng, 4)
     airlight = level[..., None] * _airlight_tint(rng, rng.normal(0.09, 0.055), 0.018)
-    return _veil(clean, thickness, airlight, rng.uniform(0.75, 1.1) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
+    return _veil(clean, thickness, airlight, rng.uniform(0.6, 1.1) * tint(rng, rng.normal(0, 0.03), 0.01), rng), clean
 
 
 def add_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:

@@ -3,20 +3,22 @@ network: turbo
 config:
   widths: [32, 48]
   depths: [1, 1]
-  context_widths: [32, 64, 96, 96]
-  context_depths: [1, 1, 1, 1]
+  context_widths: [48, 64, 96, 128]
+  context_depths: [2, 2, 1, 1]
   context_pivot: 0.6
 steps: 10000
 batch_size: 12
 validate_every: 2500
 data:
   crop_size: 48
-  degradations: {haze: 7, smoke: 1.5, clean: 2}
+  degradations: {haze: 8, clean: 1.5}
   paired_share: 0.2
-  resynthesis_share: 0.55
+  resynthesis_share: 0.5
+  transplant_share: 0.25
   zoom: [1, 4]
   turn_share: 0.25
   recolour_share: 0.7
+  deepen_blacks: true
   jitter_share: 0.8
   pool_megapixels: 400
   crops_per_sample: 256

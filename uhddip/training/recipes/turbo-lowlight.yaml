@@ -1,10 +1,12 @@
 # Data: clean photos, and real dark pairs.
 base: turbo-haze
 config:
-  context_widths: [32, 48, 64]
-  context_depths: [1, 1, 1]
+  widths: [48, 64, 96]
+  depths: [1, 1, 2]
+  context_widths: [32, 64, 96]
+  context_depths: [1, 1, 2]
   context_size: 64
-  context_grid: 4
+  context_grid: 8
   context_pivot: 0
 steps: 9000
 data:
@@ -12,6 +14,8 @@ data:
   degradations: {lowlight: 3, well-exposed: 1}
   paired_share: 0.45
   resynthesis_share: 0.15
+  transplant_share: 0
   recolour_share: 0.4
+  deepen_blacks: false
   jitter_share: 0.4
   holdout: 10

@@ -1,5 +1,8 @@
 # Data: clean photos.
 network: turbo
+config:
+  widths: [48, 80, 128]
+  depths: [1, 2, 4]
 steps: 26000
 batch_size: 8
 data:

@@ -1,0 +1,14 @@
+base: dwt-ffc-haze
+steps: 1000000
+minutes: 21
+batch_size: 32
+compile_blocks: []
+cuda_graph: true
+save_every: 1000
+validate_every: 2000
+data:
+  crop_size: 128
+  echo: 2
+optimizer:
+  warmup_steps: 200
+  ema_decay: 0.998

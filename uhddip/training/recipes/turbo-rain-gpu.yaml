@@ -1,0 +1,14 @@
+base: turbo-rain
+steps: 1000000
+minutes: 21
+batch_size: 16
+compile_blocks: [TurboForImageRestoration]
+cuda_graph: true
+save_every: 5000
+validate_every: 10000
+data:
+  crop_size: 256
+  echo: 4
+optimizer:
+  warmup_steps: 300
+  ema_decay: 0.999
