@@ -29,8 +29,9 @@ class DataSettings(Settings):
     span: tuple[PositiveFloat, PositiveFloat] | None = None
     # The share of crops that may be turned or upended. All may be mirrored.
     turn_share: Share = 1
-    # The share of clean photos given other colours, and the share given fine stripes that must survive.
+    # The shares of clean photos given other colours, given dull light, and given fine stripes that must survive.
     recolour_share: Share = 0
+    overcast_share: Share = 0
     texture_share: Share = 0
     # Stretch misty clean photos to full contrast before use.
     deepen_blacks: bool = False

@@ -20,6 +20,13 @@ def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
     return clean.map(lambda pixels: bend(cv2.transform(pixels, matrix).clip(0, 1), lift))
 
 
+def overcast(clean: Shot, rng: np.random.Generator) -> Shot:
+    """The dim, flat light that snow and rain fall in."""
+    contrast = rng.uniform(0.4, 0.9)
+    black = rng.uniform(0, 0.6) * (1 - contrast)
+    return clean.map(lambda pixels: pixels * contrast + black)
+
+
 def deepen_blacks(clean: Shot, rng: np.random.Generator) -> Shot:
     """A misty photo as a target would teach leaving haze alone, so its darkest tones are stretched toward black."""
     darkest = float(np.percentile(clean.overview()[::2, ::2].min(2), 2))
@@ -37,9 +44,9 @@ def add_texture(clean: Shot, rng: np.random.Generator) -> Shot:
         pattern = np.tile(np.tanh(wave * 3), (side, 1))
     else:
         across = log_uniform(rng, 1, 4)
-        cells = (max(2, int(side / across / log_uniform(rng, 1, 30))), max(2, int(side / across)))
+        cells = (max(2, int(side / across / log_uniform(rng, 1, 12))), max(2, int(side / across)))
         pattern = cv2.resize(rng.standard_normal(cells, np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
-    tilt = cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 15), 1)
+    tilt = cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 25), 1)
     pattern = cv2.warpAffine(pattern, tilt, (side, side), borderMode=cv2.BORDER_REFLECT)
     pattern *= (8 * smooth_noise(rng, 3, side) + 3).clip(0, 1) * log_uniform(rng, 0.04, 0.35)
     shading = scale_colours(cv2.cvtColor(pattern, cv2.COLOR_GRAY2RGB), tint(rng, rng.normal(0, 0.2), 0.1))

@@ -14,6 +14,7 @@ DEGRADATIONS: dict[str, Degradation] = {
     "paper-rain": paper.add_rain,
     "snow": weather.add_snow,
     "rain": weather.add_rain,
+    "downpour": weather.add_downpour,
     "haze": haze.add_haze,
     "smoke": haze.add_smoke,
     "lowlight": lowlight.darken,

@@ -25,7 +25,7 @@ def blur(mask: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(mask, (0, 0), sigma)
 
 
-@lru_cache(maxsize=2 * STORED_MASKS)
+@lru_cache(maxsize=3 * STORED_MASKS)
 def _stored_mask(make: MaskMaker, side: int, number: int) -> np.ndarray:
     return from_float(make(side, side, np.random.default_rng(number)))
 

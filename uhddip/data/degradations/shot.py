@@ -76,9 +76,9 @@ def expose(shot: Shot, wanted_mean: float) -> Shot:
     return shot.map(lambda pixels: bend(pixels, lift))
 
 
-def screen(pixels: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+def screen(pixels: np.ndarray, opacity: np.ndarray, white: float = 1) -> np.ndarray:
     """Lay white over the picture through an opacity map in 0..1."""
-    return pixels + cv2.cvtColor(opacity, cv2.COLOR_GRAY2RGB) * (1 - pixels)
+    return pixels + cv2.cvtColor(opacity, cv2.COLOR_GRAY2RGB) * (white - pixels)
 
 
 def jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:

@@ -39,12 +39,25 @@ def rain_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
     return 1 - clear
 
 
+def downpour_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """So many streaks that they merge into a grain along the fall, about a mean of one quarter."""
+    angle, grain = 90 + np.clip(rng.normal(0, 12), -35, 35), np.zeros((height, width), np.float32)
+    length, thickness = log_uniform(rng, 10, 70), log_uniform(rng, 0.35, 1.1)
+    for _ in range(rng.integers(1, 4)):
+        kernel = line_kernel(np.hanning(int(length) + 2)[1:-1] ** rng.uniform(0.2, 1), angle + rng.normal(0, 2.5))
+        drops = _drops(height, width, height * width * log_uniform(rng, 0.3, 4) / (length * thickness * 2.5), rng)
+        layer = blur(cv2.filter2D(drops, -1, kernel), thickness)
+        grain += rng.uniform(0.4, 1) * (layer - layer.mean()) / (layer.std() + 1e-6)
+        length, thickness = length * rng.uniform(1, 1.6), thickness * rng.uniform(1.2, 1.9)
+    return (0.25 + 0.1 * grain / (grain.std() + 1e-6)).clip(0, 1)
+
+
 def snow_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
     """Layers of lumpy flakes, from many far specks to a few near blurs, blown by one wind."""
     clear = np.ones((height, width), np.float32)
     angle, wind = rng.normal(90, 35), log_uniform(rng, 0.3, 8)
-    radius, coverage = log_uniform(rng, 0.6, 2.5), log_uniform(rng, 0.008, 0.12)
-    for _ in range(rng.integers(2, 6)):
+    radius, coverage = log_uniform(rng, 0.5, 2.2), log_uniform(rng, 0.012, 0.3)
+    for _ in range(rng.integers(2, 7)):
         side = 2 * int(2.5 * radius * (1 + wind / 3)) + 5
         flake: np.ndarray = np.zeros((4 * side, 4 * side), np.float32)  # drawn large, so that specks are not square
         for _ in range(rng.integers(1, 4)):
@@ -57,8 +70,8 @@ def snow_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
         flake /= flake.max() + 1e-6
         count = coverage * rng.uniform(0.3, 1) * height * width / (flake.sum() + 1)
         layer = cv2.filter2D(_drops(height, width, count, rng), -1, flake, borderType=cv2.BORDER_CONSTANT)
-        clear *= 1 - (layer * rng.uniform(0.6, 1.4)).clip(0, 0.95 if radius < 5 else 0.7)
-        radius, coverage = min(radius * rng.uniform(1.2, 2.2), 20), coverage * 0.7
+        clear *= 1 - (layer * rng.uniform(0.35, 1.4)).clip(0, 0.95 if radius < 5 else 0.7)
+        radius, coverage = min(radius * rng.uniform(1.2, 2.2), 20), coverage * 0.6
     return 1 - clear
 
 
@@ -72,30 +85,39 @@ def _develop(pictures: list[np.ndarray], rng: np.random.Generator) -> list[np.nd
     elif rng.random() < 0.15:
         amount = rng.uniform(0.3, 1)
         pictures = [cv2.addWeighted(p, 1 + amount, blur(p, 1), -amount, 0) for p in pictures]
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         quality = int(rng.integers(60, 96))
         pictures = [jpeg(p, quality) for p in pictures]
     return pictures
 
 
-def _add_weather(make: MaskMaker, additive_share: float, clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    mask = draw_mask(make, clean.pixels, rng) * min(1, rng.uniform(0.35, 1.4))
-    if rng.random() < 0.1:  # what falls too far away to be seen as drops is a veil
-        mask += (1 - mask) * min(float(mask.mean()), 0.1)
+def _draw_weather(make: MaskMaker, clean: Shot, rng: np.random.Generator) -> np.ndarray:
+    return draw_mask(make, clean.pixels, rng) * min(1, log_uniform(rng, 0.25, 1.6))
+
+
+def _lay_over(mask: np.ndarray, additive_share: float, clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     if rng.random() < additive_share:
         spoiled = clean.pixels + cv2.cvtColor(mask * rng.uniform(0.6, 1), cv2.COLOR_GRAY2RGB)
-    else:
-        spoiled = screen(clean.pixels, mask)
+    else:  # under a dull sky, what falls is grey
+        spoiled = screen(clean.pixels, mask, min(1, rng.uniform(0.7, 1.4)))
     spoiled, target = _develop([spoiled.clip(0, 1), clean.pixels], rng)
     return clean.with_pixels(spoiled), clean.with_pixels(target)
 
 
 def add_rain(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    return _add_weather(rain_mask, 0.5, clean, rng)
+    return _lay_over(_draw_weather(rain_mask, clean, rng), 0.5, clean, rng)
+
+
+def add_downpour(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    """Its veil cannot be told from the scene's own, so the target keeps that and loses only the streaks."""
+    strength = log_uniform(rng, 0.12, 0.9)
+    grain = (draw_mask(downpour_mask, clean.pixels, rng) - 0.25) * strength
+    veiled = clean.with_pixels(clean.pixels + 0.25 * strength * (1 - clean.pixels))
+    return _lay_over(grain + _draw_weather(rain_mask, clean, rng) * rng.uniform(0, 0.6), 0.2, veiled, rng)
 
 
 def add_snow(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
-    return _add_weather(snow_mask, 0.1, clean, rng)
+    return _lay_over(_draw_weather(snow_mask, clean, rng), 0.1, clean, rng)
 
 
 def keep_clean(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:

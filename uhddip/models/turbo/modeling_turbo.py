@@ -82,7 +82,9 @@ class TurboForImageRestoration(PreTrainedModel):
             # The curves are smooth, so a quarter of the pixels teach them as well as all.
             scene, scene_labels = (functional.avg_pool2d(picture, 2) for picture in (scene, scene_labels))
             *tone, shoulder = spread(curves, *positions(scene))
-            loss = 0.5 * loss + picture_rmse(roll_off(apply_tone(scene, *tone), shoulder), scene_labels)
+            # An error in tone is far larger than the noise, so the dense network also learns from slopes alone.
+            slopes = sum(picture_rmse(restored.diff(dim=axis), labels.diff(dim=axis)) for axis in (2, 3))
+            loss = 0.5 * (loss + slopes) + picture_rmse(roll_off(apply_tone(scene, *tone), shoulder), scene_labels)
         return TurboOutput(loss=loss, reconstruction=restored)
 
     def restore(

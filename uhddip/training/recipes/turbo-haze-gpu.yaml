@@ -5,7 +5,7 @@ batch_size: 48
 compile_blocks: [TurboForImageRestoration]
 cuda_graph: true
 save_every: 5000
-validate_every: 10000
+validate_every: 20000
 data:
   crop_size: 64
   echo: 6

@@ -6,7 +6,7 @@ config:
   context_widths: [32, 64, 96]
   context_depths: [1, 1, 2]
   context_size: 64
-  context_grid: 8
+  context_grid: 4
   context_pivot: 0
 steps: 9000
 data:
@@ -17,5 +17,5 @@ data:
   transplant_share: 0
   recolour_share: 0.4
   deepen_blacks: false
-  jitter_share: 0.4
+  jitter_share: 0.3
   holdout: 10

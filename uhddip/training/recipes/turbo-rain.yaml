@@ -7,10 +7,11 @@ steps: 26000
 batch_size: 8
 data:
   crop_size: 128
-  degradations: {paper-rain: 4, rain: 5, clean: 1.5}
+  degradations: {paper-rain: 4, rain: 3.5, downpour: 1.2, clean: 1.3}
   zoom: [0.6, 4]
   recolour_share: 0.5
-  texture_share: 0.12
+  overcast_share: 0.2
+  texture_share: 0.08
   pool_megapixels: 400
   crops_per_sample: 256
   holdout: 6

@@ -1,6 +1,5 @@
-# Data: clean photos. Start it from turbo-rain, with --init.
+# Data: clean photos.
 base: turbo-rain
-steps: 16000
 data:
-  degradations: {paper-snow: 5, snow: 4, clean: 1.5}
+  degradations: {paper-snow: 4.5, snow: 4.2, clean: 1.3}
   texture_share: 0.05

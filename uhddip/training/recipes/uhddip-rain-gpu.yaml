@@ -1,11 +1,11 @@
 base: uhddip-rain
 steps: 1000000
-minutes: 21
+minutes: 13
 batch_size: 8
 compile_blocks: [NAFBlock]
 cuda_graph: true
 save_every: 1000
-validate_every: 2000
+validate_every: 4000
 data:
   crop_size: 192
   pool_megapixels: 400
