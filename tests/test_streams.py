@@ -44,6 +44,7 @@ def test_a_stream_resumes_exactly_from_any_batch(shards, cut, crops, pool, threa
         "pool_megapixels": pool,
         "degradations": {"haze": 1},
         "resynthesis_share": 0.5,
+        "transplant_share": 0.3,
     }
     whole = take([shards, shards], cut + 8, **settings)
     for resumed, expected in zip(
@@ -86,6 +87,29 @@ def test_sources_are_mixed_by_kind(shards, tmp_path):
     clean = pack(save(picture(), tmp_path / "photos/a.png").parent)
     batches = take([shards, clean], 150, degradations={"clean": 1}, paired_share=0.2)
     assert Counter("a.png" in name for batch in batches for name in batch.names)[True] == pytest.approx(240, abs=25)
+
+
+def test_a_real_pairs_haze_is_laid_over_clean_photos(shards, tmp_path):
+    clean = pack(save(picture(seed=99), tmp_path / "photos/a.png").parent)
+    batches = take([shards, clean], 40, degradations={"clean": 1}, transplant_share=1)
+    mixed = [batch for batch in batches if sum("a.png" in name for name in batch.names) == 1]
+    assert mixed
+    for batch in mixed:  # the pairs are washed out to half their contrast; the exposure is then varied
+        index = ["a.png" in name for name in batch.names].index(True)
+        hazy, target = (batch.arrays[name][index] for name in ("pixel_values", "labels"))
+        slope, veil = np.polyfit(target.ravel(), hazy.ravel(), 1)
+        assert 0.3 < slope < 0.85
+        assert veil == pytest.approx(0.86 * (1 - slope), abs=0.12)
+
+
+def test_misty_photos_are_no_targets_for_dehazing(tmp_path):
+    misty = pack(save(picture() // 2 + 110, tmp_path / "photos/a.png").parent)
+    plain, deepened = (
+        min(b.arrays["labels"].min() for b in take([misty], 5, degradations={"clean": 1}, deepen_blacks=deepen))
+        for deepen in (False, True)
+    )
+    assert plain > 0.35
+    assert deepened < 0.13
 
 
 def spoil_members(shard, ending):
