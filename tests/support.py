@@ -39,6 +39,7 @@ SMALL = {
             "context_depths": [1, 1],
             "context_size": 16,
             "context_grid": 4,
+            "context_local_contrast": True,
         },
     ),
     "dwt-ffc": ("dwt-ffc", SMALL_DWT),

@@ -90,8 +90,8 @@ def test_sources_are_mixed_by_kind(shards, tmp_path):
 
 
 def test_a_real_pairs_haze_is_laid_over_clean_photos(shards, tmp_path):
-    clean = pack(save(picture(seed=99), tmp_path / "photos/a.png").parent)
-    batches = take([shards, clean], 40, degradations={"clean": 1}, transplant_share=1)
+    clean = pack(save(picture(48, 48, seed=99), tmp_path / "photos/a.png").parent)
+    batches = take([shards, clean], 40, crop_size=48, degradations={"clean": 1}, transplant_share=1)
     mixed = [batch for batch in batches if sum("a.png" in name for name in batch.names) == 1]
     assert mixed
     for batch in mixed:  # the pairs are washed out to half their contrast; the exposure is then varied

@@ -26,6 +26,9 @@ class TurboConfig(PreTrainedConfig):
     context_grid: int = 32
     # The level that a gain leaves in place: black for exposure, about the airlight for haze.
     context_pivot: float | int = 0.0
+    # For haze: the context branch is shown local contrast, and may pivot on the local mean. A strong gain then needs
+    # no offset to match it exactly, and amplifies no tint.
+    context_local_contrast: bool = False
 
     def validate_levels(self) -> None:
         if len(self.widths) < 2 or len(self.widths) != len(self.depths):

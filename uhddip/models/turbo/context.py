@@ -10,28 +10,43 @@ from .configuration_turbo import TurboConfig
 from .unet import CELL, SilentConv, Sweep, UNet, unshuffle, whole
 
 
+def local_mean(maps: Tensor) -> Tensor:
+    return functional.avg_pool2d(maps, 3, stride=1, padding=1, count_include_pad=False)
+
+
 class ContextBranch(nn.Module):
     def __init__(self, config: TurboConfig) -> None:
         super().__init__()
-        self.grid, self.pivot = config.context_grid, config.context_pivot
-        self.stem = nn.Conv2d(6 * CELL**2, config.context_widths[0], 3, padding=1)
+        self.grid, self.pivot, self.local = config.context_grid, config.context_pivot, config.context_local_contrast
+        self.stem = nn.Conv2d((9 if self.local else 6) * CELL**2, config.context_widths[0], 3, padding=1)
         self.unet = UNet(config.context_widths, config.context_depths, sees_all=True)
-        self.head = SilentConv(config.context_widths[0], 12, 1)
+        self.head = SilentConv(config.context_widths[0], 16 if self.local else 12, 1)
 
     def forward(self, scene: Tensor) -> Tensor:
         """Return (batch, 4, grid, grid, 3): each curve's bend, gain, offset and shoulder for each colour."""
-        # The logarithm tells dark scenes apart; the plain values do so for bright ones.
-        views = torch.cat([4 * scene - 2, (scene.clamp(min=0) + 0.01).log() + 1.5], 1)
-        features = self.unet.encode(0, self.stem(unshuffle(views, CELL).to(self.stem.weight.dtype)))
+        features = self.unet.encode(0, self.stem(unshuffle(self._views(scene), CELL).to(self.stem.weight.dtype)))
         features = self.unet.decode(0, features, self.unet.descend(features, whole))
         raw = functional.adaptive_avg_pool2d(self.head(features).float(), self.grid)
-        raw = 0.25 * raw.unflatten(1, (3, 4)).permute(1, 0, 3, 4, 2)
+        raw = 0.25 * raw.unflatten(1, (-1, 4)).permute(1, 0, 3, 4, 2)
         # Colours share most of each curve, which keeps casts from being the easy way to lower the loss.
-        log_bend, log_gain, lift = raw[..., :1] + 0.25 * raw[..., 1:]
-        gain = (5 * (log_gain / 5).tanh()).exp()
-        offset = self.pivot * (1 - gain) + 0.5 * lift
+        log_bend, log_gain, lift, *nearness = raw[..., :1] + 0.25 * raw[..., 1:]
+        gain, pivot = (5 * (log_gain / 5).tanh()).exp(), self.pivot
+        if self.local:
+            surroundings = local_mean(functional.adaptive_avg_pool2d(scene, self.grid)).permute(0, 2, 3, 1)
+            pivot = pivot + (2 * nearness[0]).sigmoid() * (surroundings - pivot)
+        offset = pivot * (1 - gain) + 0.5 * lift
         shoulder = 1 - (gain + offset).clamp(min=1) ** -8
         return torch.stack([(-3 * (log_bend / 3).tanh()).exp(), gain, offset, shoulder], 1)
+
+    def _views(self, scene: Tensor) -> Tensor:
+        # The logarithm tells dark scenes apart; the plain values do so for bright ones.
+        views = [4 * scene - 2, (scene.clamp(min=0) + 0.01).log() + 1.5]
+        if self.local:  # what is left of the detail shows how thick the haze is
+            detail = (scene - local_mean(scene)).mean(1, keepdim=True)
+            contrast = local_mean(detail.abs()) + 0.001
+            saturation = scene.amax(1, keepdim=True) - scene.amin(1, keepdim=True)
+            views += [contrast.log() + 4.5, detail / (contrast + 0.003), 8 * saturation - 1]
+        return torch.cat(views, 1)
 
 
 def pool(image: Tensor, factor: int, sweep: Sweep) -> Tensor:

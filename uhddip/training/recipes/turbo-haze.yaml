@@ -6,6 +6,7 @@ config:
   context_widths: [48, 64, 96, 128]
   context_depths: [2, 2, 1, 1]
   context_pivot: 0.6
+  context_local_contrast: true
 steps: 10000
 batch_size: 12
 validate_every: 2500

@@ -8,6 +8,7 @@ config:
   context_size: 64
   context_grid: 4
   context_pivot: 0
+  context_local_contrast: false
 steps: 9000
 data:
   crop_size: 80
