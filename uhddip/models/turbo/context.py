@@ -27,6 +27,8 @@ class ContextBranch(nn.Module):
         features = self.unet.encode(0, self.stem(unshuffle(self._views(scene), CELL).to(self.stem.weight.dtype)))
         features = self.unet.decode(0, features, self.unet.descend(features, whole))
         raw = functional.adaptive_avg_pool2d(self.head(features).float(), self.grid)
+        if self.local:  # curves that differ from cell to cell would mottle a plain wall
+            raw = local_mean(raw)
         raw = 0.25 * raw.unflatten(1, (-1, 4)).permute(1, 0, 3, 4, 2)
         # Colours share most of each curve, which keeps casts from being the easy way to lower the loss.
         log_bend, log_gain, lift, *nearness = raw[..., :1] + 0.25 * raw[..., 1:]

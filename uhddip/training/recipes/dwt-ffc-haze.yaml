@@ -11,7 +11,7 @@ save_every: 500
 validate_every: 1000
 data:
   crop_size: 96
-  degradations: {haze: 8, clean: 1}
+  degradations: {haze: 10, clean: 1}
   paired_share: 0.2
   resynthesis_share: 0.5
   transplant_share: 0.25

@@ -12,7 +12,7 @@ batch_size: 12
 validate_every: 2500
 data:
   crop_size: 48
-  degradations: {haze: 8, clean: 1.5}
+  degradations: {haze: 9, clean: 1}
   paired_share: 0.2
   resynthesis_share: 0.5
   transplant_share: 0.25
