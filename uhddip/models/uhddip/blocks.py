@@ -1,5 +1,6 @@
 """NAFBlock (Chen et al., Simple Baselines for Image Restoration, 2022) and the steps between UHDDIP's two scales."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,33 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .pointwise import Affine, gate, pointwise, standardizer
+
 Sweep = Callable[..., Tensor]
-Affine = tuple[Tensor, Tensor]
+Norm = Callable[[Tensor], Tensor]
 NORM_EPS = 1e-6
 
 
 def whole(step: Callable[..., Tensor], *maps: Tensor, **_: Any) -> Tensor:
     """Run a local step on whole maps. `Restorer` passes a sweep that runs it piece by piece instead."""
     return step(*maps)
-
-
-class ChannelNorm(nn.LayerNorm):
-    def forward(self, features: Tensor) -> Tensor:
-        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-
-
-def standardize(features: Tensor) -> Tensor:
-    """LayerNorm over channels without its affine part."""
-    width = features.shape[1]
-    if torch.is_grad_enabled() or features.dtype == torch.float16:
-        return functional.layer_norm(features.permute(0, 2, 3, 1), (width,), eps=NORM_EPS).permute(0, 3, 1, 2)
-    # The stock kernel takes one pixel at a time. Over so few channels, two 1x1s are twice as fast; but their
-    # backward pass is not, and fp16 cannot hold the squares.
-    average = features.new_full((width, width, 1, 1), 1 / width)
-    centred = functional.conv2d(
-        features, torch.eye(width, device=features.device).to(average)[..., None, None] - average
-    )
-    return functional.conv2d(centred * centred, average, features.new_full((width,), NORM_EPS)).rsqrt_().mul_(centred)
 
 
 def affine(layer: nn.Conv2d) -> Affine:
@@ -54,37 +38,51 @@ def scaled(layer: nn.Conv2d, scale: Tensor) -> Affine:
     return weight * scale.view(-1, 1, 1, 1), bias * scale.view(-1)
 
 
-def halves(layer: Affine) -> list[Affine]:
+def cast(layer: Affine, like: Tensor) -> Affine:
+    """Once here, or autocast would do it again for every piece."""
+    return layer[0].to(like.dtype), layer[1].to(like.dtype)
+
+
+def halves(layer: Affine, like: Tensor) -> list[Affine]:
     """A gate multiplies two halves of the channels. Computed apart, each is contiguous, and the product is fast."""
-    return list(zip(layer[0].chunk(2), layer[1].chunk(2), strict=True))
+    weight, bias = cast(layer, like)
+    return list(zip(weight.chunk(2), bias.chunk(2), strict=True))
 
 
-def gate(first: Tensor, second: Tensor) -> Tensor:
-    """In place where no gradient needs the factor: every fresh map pushes a warm one out of the cache."""
-    return first * second if torch.is_grad_enabled() else first.mul_(second)
+def expand_locally(expand: list[Affine], depthwise: list[Affine], features: Tensor) -> list[Tensor]:
+    """Both halves of a 1x1 and the depthwise 3x3 after it."""
+    return [
+        functional.conv2d(pointwise(features, *layer), *spatial, padding=1, groups=len(spatial[0]))
+        for layer, spatial in zip(expand, depthwise, strict=True)
+    ]
 
 
-def mix(expand: list[Affine], depthwise: list[Affine], features: Tensor) -> Tensor:
+def mix(norm: Norm, expand: list[Affine], depthwise: list[Affine], features: Tensor) -> Tensor:
     """A NAFBlock up to its channel mean."""
-    normed = standardize(features)
-    first, second = (
-        functional.conv2d(functional.conv2d(normed, *pointwise), *spatial, padding=1, groups=features.shape[1])
-        for pointwise, spatial in zip(expand, depthwise, strict=True)
-    )
-    return gate(first, second)
+    return gate(*expand_locally(expand, depthwise, norm(features)))
+
+
+def channel_means(features: Tensor, dtype: torch.dtype) -> Tensor:
+    """Summing along each row, two pixels abreast, reads the map in order and needs no fp32 copy of it."""
+    batch, width, rows, columns = features.shape
+    sums = features.permute(0, 2, 3, 1).reshape(batch, rows, -1, math.gcd(columns, 2) * width).sum(2)
+    return sums.to(dtype).view(batch, -1, width).sum(1)[..., None, None] / (rows * columns)
 
 
 def finish(
-    attention: Tensor, project: Affine, expand: list[Affine], contract: Affine, features: Tensor, gated: Tensor
+    norm: Norm,
+    attention: Tensor | None,
+    project: Affine,
+    expand: list[Affine],
+    contract: Affine,
+    features: Tensor,
+    gated: Tensor,
 ) -> Tensor:
     """A NAFBlock after its channel mean."""
-    if len(attention) == 1:  # one picture's channel attention is only a change of weights
-        features = functional.conv2d(gated, project[0] * attention, project[1]).add_(features)
-    else:
-        features = functional.conv2d(gated * attention, *project).add_(features)
-    hidden = standardize(features)
-    hidden = gate(functional.conv2d(hidden, *expand[0]), functional.conv2d(hidden, *expand[1]))
-    return functional.conv2d(hidden, *contract).add_(features)
+    features = pointwise(gated if attention is None else gated * attention, *project, plus=features)
+    normed = norm(features)
+    hidden = pointwise(normed, *expand[0], times=pointwise(normed, *expand[1]))
+    return pointwise(hidden, *contract, plus=features)
 
 
 class NAFBlock(nn.Module):
@@ -104,17 +102,20 @@ class NAFBlock(nn.Module):
         self.feed_scale = nn.Parameter(torch.zeros(1, width, 1, 1))
 
     def forward(self, features: Tensor, sweep: Sweep = whole) -> Tensor:
-        first = partial(mix, halves(after_norm(self.mix_norm, self.mix_expand)), halves(affine(self.depthwise)))
-        gated = sweep(first, features, halo=1)
-        # Summing down the columns first reads the map in order, and needs no fp32 copy of it.
-        columns = gated.permute(0, 2, 3, 1).sum(1).to(self.attention.weight.dtype)
-        mean = columns.mean(1)[..., None, None] / gated.shape[2]
+        norm = standardizer(features, NORM_EPS)
+        expand = halves(after_norm(self.mix_norm, self.mix_expand), features)
+        gated = sweep(partial(mix, norm, expand, halves(affine(self.depthwise), features)), features, halo=1)
+        attention = self.attention(channel_means(gated, self.attention.weight.dtype))
+        weight, bias = scaled(self.mix_project, self.mix_scale)
+        if len(features) == 1:  # one picture's channel attention is only a change of weights
+            weight, attention = weight * attention, None
         second = partial(
             finish,
-            self.attention(mean),
-            scaled(self.mix_project, self.mix_scale),
-            halves(after_norm(self.feed_norm, self.feed_expand)),
-            scaled(self.feed_project, self.feed_scale),
+            norm,
+            attention,
+            cast((weight, bias), features),
+            halves(after_norm(self.feed_norm, self.feed_expand), features),
+            cast(scaled(self.feed_project, self.feed_scale), features),
         )
         return sweep(second, features, gated, into=gated)
 
@@ -128,10 +129,9 @@ class Down(nn.Conv2d):
         super().__init__(width, width, factor, stride=factor, bias=False)
 
 
-def enlarge(filters: Tensor, coarse: Tensor) -> Tensor:
-    """Convolve with (S, S, C, C, 3, 3) filters, and view it pixel-shuffled: (batch, rows, S, columns, S * C)."""
-    cells = functional.conv2d(coarse, filters.flatten(0, 2), padding=1).permute(0, 2, 3, 1)
-    return cells.unflatten(3, (len(filters), -1)).transpose(2, 3)
+def shuffled(cells: Tensor, factor: int) -> Tensor:
+    """View a map of S * S * C channels pixel-shuffled: (batch, rows, S, columns, S * C)."""
+    return cells.permute(0, 2, 3, 1).unflatten(3, (factor, -1)).transpose(2, 3)
 
 
 class Up(nn.Conv2d):
@@ -146,13 +146,22 @@ class Up(nn.Conv2d):
         return self.weight.unflatten(0, (-1, self.factor, self.factor)).movedim(0, 2)
 
     def forward(self, features: Tensor) -> Tensor:
-        rows = enlarge(self.filters(), features).flatten(1, 2).flatten(2)
+        cells = functional.conv2d(features, self.filters().flatten(0, 2), padding=1)
+        rows = shuffled(cells, self.factor).flatten(1, 2).flatten(2)
         return rows.unflatten(2, (-1, self.in_channels)).permute(0, 3, 1, 2)
 
 
-def fuse(fine_layer: Affine, filters: Tensor, features: Tensor, coarse: Tensor) -> Tensor:
-    enlarged = enlarge(filters, coarse)
-    fused = functional.conv2d(features, *fine_layer).permute(0, 2, 3, 1)
+def patches(features: Tensor) -> Tensor:
+    """Each pixel's zero-padded 3x3 neighbourhood, as channels in (row, column, channel) order."""
+    rows, columns = features.shape[2:]
+    padded = functional.pad(features.permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1))
+    shifts = [padded[:, top : top + rows, left : left + columns] for top in range(3) for left in range(3)]
+    return torch.cat(shifts, 3).permute(0, 3, 1, 2)
+
+
+def fuse(fine_layer: Affine, filters: Tensor, factor: int, features: Tensor, coarse_patches: Tensor) -> Tensor:
+    enlarged = shuffled(pointwise(coarse_patches, filters), factor)
+    fused = pointwise(features, *fine_layer).permute(0, 2, 3, 1)
     return fused.reshape(enlarged.shape).add_(enlarged).view(fused.shape).permute(0, 3, 1, 2)
 
 
@@ -162,11 +171,13 @@ class Fusion(nn.Conv2d):
     def __init__(self, width: int) -> None:
         super().__init__(2 * width, width, 1)
 
-    def after(self, up: Up) -> Callable[[Tensor, Tensor], Tensor]:
+    def join(self, features: Tensor, coarse: Tensor, up: Up, sweep: Sweep) -> Tensor:
         weight, bias = affine(self)
-        fine, coarse = weight.chunk(2, 1)
-        filters = (coarse.flatten(1) @ up.filters().flatten(3)).unflatten(3, (-1, 3, 3))
-        return partial(fuse, (fine, bias), filters.movedim(3, 5).contiguous().movedim(5, 3))  # channels-last
+        fine_weight, coarse_weight = weight.chunk(2, 1)
+        filters = coarse_weight.flatten(1) @ up.filters().movedim(3, 5).flatten(3)
+        step = partial(fuse, cast((fine_weight, bias), features), filters.flatten(0, 2)[..., None, None], up.factor)
+        # Gathered beforehand, the coarse neighbours spare the full-size pieces a halo of whole cells.
+        return sweep(step, features, patches(coarse), cell=up.factor, into=features)
 
 
 class PriorEmbedding(nn.Module):

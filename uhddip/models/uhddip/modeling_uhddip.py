@@ -153,7 +153,7 @@ class UHDDIPForImageRestoration(PreTrainedModel):
             coarse, gradient, normal = stage.interact(sweep(stage.down, features, cell=cell), gradient, normal)
             if stage is self.stages[-1]:
                 coarse = coarse + gradient + normal
-            features = sweep(stage.fusion.after(stage.up), features, coarse, halo=cell, cell=cell)
+            features = stage.fusion.join(features, coarse, stage.up, sweep)
         for block in self.head.blocks:
             features = block(features, sweep)
         return sweep(self.head.add_residual, features, image, halo=1, into=into), coarse
