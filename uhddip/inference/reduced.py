@@ -57,5 +57,5 @@ def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor
         gain, offset = spread(curves, rows, columns)
         return torch.addcmul(offset, gain, pixels)
 
-    # A halo makes the pieces squarer. Thin rows would each interpolate the grid across the photo's whole width.
-    sweep(apply, image, *positions(image), halo=1, into=into)
+    # Thin rows would each interpolate the grid across the photo's whole width.
+    sweep(apply, image, *positions(image), square=True, into=into)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..models.contract import ExactNetwork, Network
 from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
-from .sweep import PieceSweep, Progress, computing, require_finite
+from .sweep import PieceSweep, Progress, computing, piece_mapper, require_finite
 from .tiles import run_in_tiles
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,8 @@ class Runner:
     def __init__(self, model: Network, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.device, self.dtype = model, device, dtype
         self._thread = threading.local()
+        if device.type == "cpu":
+            piece_mapper()  # its workers start now, before callers' own threads can meet them starting
 
     def __call__(
         self, rgb: np.ndarray, normal_map: np.ndarray | None = None, progress: Progress | None = None
@@ -65,7 +67,8 @@ class Runner:
         config, (height, width) = self.model.config, pictures[0].shape[:2]
         exact = cast(ExactNetwork, self.model) if self.model.splitting == "exact" and not plan.tile else None
         image, *normals = (self._upload(_padded(picture, exact) if exact else picture) for picture in pictures)
-        result = self._blank(image, pictures[0].dtype)
+        is_padded_copy = image.shape[2:] != (height, width)
+        result = image if is_padded_copy else self._blank(image, pictures[0].dtype)
         if exact:
             sweep = PieceSweep(
                 dtype, self._piece_values(exact.piece_values) // plan.shrink, exact.sweep_count, progress
@@ -126,9 +129,18 @@ def _download(pixels: Tensor) -> np.ndarray:
 
 def _padded(picture: np.ndarray, model: ExactNetwork) -> np.ndarray:
     """Pad as the model's own `forward` does, but while the pixels are still small integers."""
-    for axis in (0, 1):
-        if margin := -picture.shape[axis] % model.size_multiple:
-            margins = [(0, margin * (axis == other)) for other in range(3)]
-            reflects = model.padding_mode == "reflect" and margin < picture.shape[axis]
-            picture = np.pad(picture, margins, "reflect") if reflects else np.pad(picture, margins, "edge")
-    return picture
+    height, width = picture.shape[:2]
+    rows, columns = (_padded_positions(length, model) for length in (height, width))
+    if (len(rows), len(columns)) == (height, width):
+        return picture
+    padded = np.empty((len(rows), len(columns), 3), picture.dtype)
+    padded[:height, :width] = picture
+    padded[:height, width:] = picture[:, columns[width:]]
+    padded[height:] = padded[rows[height:]]
+    return padded
+
+
+def _padded_positions(length: int, model: ExactNetwork) -> np.ndarray:
+    margin = -length % model.size_multiple
+    reflects = model.padding_mode == "reflect" and margin < length
+    return np.pad(np.arange(length), (0, margin), "reflect" if reflects else "edge")

@@ -18,6 +18,8 @@ from torch import Tensor
 
 Progress = Callable[[float], object]
 
+_starting_workers = threading.Lock()
+
 
 def to_unit(pixels: Tensor) -> Tensor:
     """Integer pixels as fp32 in 0..1. Maps that are already floats pass through."""
@@ -45,9 +47,19 @@ def computing(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
         yield
 
 
+def piece_mapper() -> Callable[..., Iterator[None]]:
+    """A `map` that gives each core its own piece, which stays in its cache; cores that share one mostly wait."""
+    # Starting workers lowers torch's default for a moment, and a thread keeps the default that it first meets.
+    with _starting_workers:
+        return _start_workers(torch.get_num_threads())
+
+
 @cache
-def single_threaded_workers(count: int) -> ThreadPoolExecutor:
-    """One piece to a core stays in that core's cache; all cores on one piece would mostly wait for each other."""
+def _start_workers(count: int) -> Callable[..., Iterator[None]]:
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse instead of faulting in fresh pages.
+    np.empty(31 << 20, np.uint8)
+    if count == 1:
+        return map
     started = threading.Barrier(count)
 
     def settle(_: int) -> None:
@@ -56,15 +68,15 @@ def single_threaded_workers(count: int) -> ThreadPoolExecutor:
         started.wait()
 
     workers = ThreadPoolExecutor(count, "sweep")
-    list(workers.map(settle, range(count)))
-    torch.set_num_threads(count)  # the default for threads still to come
-    # Once it has freed a block this large, glibc keeps smaller ones for reuse instead of faulting in fresh pages.
-    np.empty(31 << 20, np.uint8)
-    return workers
+    try:
+        list(workers.map(settle, range(count)))
+    finally:
+        torch.set_num_threads(count)  # the default for threads still to come
+    return workers.map
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has the pool but none of its threads
-    os.register_at_fork(after_in_child=single_threaded_workers.cache_clear)
+    os.register_at_fork(after_in_child=_start_workers.cache_clear)
 
 
 class Buffers:
@@ -127,6 +139,7 @@ class PieceSweep:
 
     `step` takes matching pieces of `maps`, which may differ in scale. It looks `halo` pixels of the first map around,
     and may only be cut at multiples of `cell`. Integer maps are pictures, and reach it as floats in 0..1.
+    `square` is for a step whose work grows with a piece's sides. `into` may be a map that `step` reads pixel by pixel.
     """
 
     def __init__(
@@ -137,15 +150,20 @@ class PieceSweep:
         self.finished = 0
 
     def __call__(
-        self, step: Callable[..., Tensor], *maps: Tensor, halo: int = 0, cell: int = 1, into: Tensor | None = None
+        self,
+        step: Callable[..., Tensor],
+        *maps: Tensor,
+        halo: int = 0,
+        cell: int = 1,
+        square: bool = False,
+        into: Tensor | None = None,
     ) -> Tensor:
         channels, height, width = maps[0].shape[1:]
         device, halo_cells = maps[0].device, -(-halo // cell)
         cells = max(1, self.piece_values // (channels * cell**2))
         # Whole rows are contiguous, so need no copy; but with a halo, squarer pieces read less of it.
-        columns = split(
-            width // cell, max(math.isqrt(4 * cells), cells * cell // height) if halo else cells, halo_cells
-        )
+        widest = max(math.isqrt(4 * cells), cells * cell // height) if halo or square else cells
+        columns = split(width // cell, widest, halo_cells)
         rows = split(height // cell, cells // (columns[0].stop - columns[0].start), halo_cells)
         places, lock = list(product(rows, columns)), threading.Lock()
 
@@ -164,10 +182,8 @@ class PieceSweep:
                 piece = piece[..., row.keep(piece.shape[2]), column.keep(piece.shape[3])]
                 store(piece, into[..., row.write(into.shape[2]), column.write(into.shape[3])])
 
-        parallel = device.type == "cpu" and len(places) > 1
-        for done, _ in enumerate(
-            (single_threaded_workers(torch.get_num_threads()).map if parallel else map)(run, places), 1
-        ):
+        map_pieces = piece_mapper() if device.type == "cpu" and len(places) > 1 else map
+        for done, _ in enumerate(map_pieces(run, places), 1):
             if self.progress:
                 self.progress((self.finished + done / len(places)) / self.sweep_count)
         self.finished += 1

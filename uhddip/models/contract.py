@@ -32,4 +32,5 @@ class ExactNetwork(Network, Protocol):
     # How many times `restore` calls `sweep`, for the progress bar.
     sweep_count: int
 
-    def restore(self, image: Tensor, sweep: Callable[..., Tensor], into: Tensor, /, *normal_map: Tensor) -> Tensor: ...
+    def restore(self, image: Tensor, sweep: Callable[..., Tensor], into: Tensor, /, *normal_map: Tensor) -> Tensor:
+        """`into` may be `image` itself, so the last step must take from `image` no pixel but the one that it writes."""
