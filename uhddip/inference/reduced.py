@@ -46,7 +46,8 @@ def fit_gain_and_offset(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
 
 def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, sweep: PieceSweep) -> None:
     height, width = image.shape[-2:]
-    reduced = pool(image, max(1, min(height, width) // (2 * size)), sweep)
+    factor = max(1, min(height, width) // (2 * size))
+    reduced = pool(image[..., : height - height % factor, : width - width % factor], factor, sweep)
     shape = [min(round(side / min(height, width) * size / 16) * 16, MAX_ASPECT * size) for side in (height, width)]
     small = functional.interpolate(reduced, shape, mode="bilinear", antialias=True)
     with torch.autocast(image.device.type, enabled=False):  # at this size, full precision costs little

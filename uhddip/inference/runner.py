@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from ..models.contract import ExactNetwork, Network
+from .pixels import PaddedPicture, require_finite
 from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
-from .sweep import PieceSweep, Progress, computing, piece_mapper, require_finite
+from .sweep import PieceSweep, Progress, computing, piece_mapper
 from .tiles import run_in_tiles
 
 logger = logging.getLogger(__name__)
@@ -64,16 +65,16 @@ class Runner:
     def _attempt(
         self, pictures: list[np.ndarray], dtype: torch.dtype, plan: Plan, progress: Progress | None
     ) -> np.ndarray:
-        config, (height, width) = self.model.config, pictures[0].shape[:2]
-        exact = cast(ExactNetwork, self.model) if self.model.splitting == "exact" and not plan.tile else None
-        image, *normals = (self._upload(_padded(picture, exact) if exact else picture) for picture in pictures)
-        is_padded_copy = image.shape[2:] != (height, width)
-        result = image if is_padded_copy else self._blank(image, pictures[0].dtype)
-        if exact:
+        config = self.model.config
+        image, *normals = map(self._upload, pictures)
+        result = self._blank(image, pictures[0].dtype)
+        if self.model.splitting == "exact" and not plan.tile:
+            exact = cast(ExactNetwork, self.model)
             sweep = PieceSweep(
                 dtype, self._piece_values(exact.piece_values) // plan.shrink, exact.sweep_count, progress
             )
-            exact.restore(image, sweep, result, *normals)
+            padded = [PaddedPicture(pixels, exact.size_multiple, exact.padding_mode) for pixels in (image, *normals)]
+            exact.restore(padded[0], sweep, result, *padded[1:])
         elif plan.tile:
             logger.warning("Short of memory: trying tiles of %d pixels, whose result differs slightly.", plan.tile)
             run_in_tiles(self._network, [image, *normals], result, (plan.tile,) * 2, plan.tile // 4, None, progress)
@@ -87,7 +88,7 @@ class Runner:
         if result.is_floating_point():  # integer pictures are checked and clamped as they are rounded
             require_finite(result)
             result.clamp_(0, 1)
-        return _download(result[0, :, :height, :width].permute(1, 2, 0))
+        return _download(result[0].permute(1, 2, 0))
 
     def _network(self, *pictures: Tensor) -> Tensor:
         return self.model(*pictures).reconstruction
@@ -125,22 +126,3 @@ def _download(pixels: Tensor) -> np.ndarray:
         return pixels.cpu().numpy()
     # torch reuses page-locked memory once the caller lets go of it; fresh pages would take longer than the network.
     return torch.empty(pixels.shape, dtype=pixels.dtype, pin_memory=True).copy_(pixels).numpy()
-
-
-def _padded(picture: np.ndarray, model: ExactNetwork) -> np.ndarray:
-    """Pad as the model's own `forward` does, but while the pixels are still small integers."""
-    height, width = picture.shape[:2]
-    rows, columns = (_padded_positions(length, model) for length in (height, width))
-    if (len(rows), len(columns)) == (height, width):
-        return picture
-    padded = np.empty((len(rows), len(columns), 3), picture.dtype)
-    padded[:height, :width] = picture
-    padded[:height, width:] = picture[:, columns[width:]]
-    padded[height:] = padded[rows[height:]]
-    return padded
-
-
-def _padded_positions(length: int, model: ExactNetwork) -> np.ndarray:
-    margin = -length % model.size_multiple
-    reflects = model.padding_mode == "reflect" and margin < length
-    return np.pad(np.arange(length), (0, margin), "reflect" if reflects else "edge")

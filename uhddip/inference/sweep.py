@@ -16,28 +16,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .pixels import PaddedPicture, read, store
+
 Progress = Callable[[float], object]
 
 _starting_workers = threading.Lock()
-
-
-def to_unit(pixels: Tensor) -> Tensor:
-    """Integer pixels as fp32 in 0..1. Maps that are already floats pass through."""
-    return pixels if pixels.is_floating_point() else pixels.float().div_(torch.iinfo(pixels.dtype).max)
-
-
-def require_finite(pixels: Tensor) -> None:
-    if not pixels.sum().isfinite():
-        raise FloatingPointError("the network's result is not finite")
-
-
-def store(piece: Tensor, target: Tensor) -> None:
-    """Write a piece of a map or, rounded, of an integer picture."""
-    if not target.is_floating_point():
-        require_finite(piece)  # rounding would turn it into black
-        white = torch.iinfo(target.dtype).max
-        piece = piece.float().mul_(white).add_(0.5).clamp_(0, white)
-    target.copy_(piece)
 
 
 @contextmanager
@@ -90,10 +73,18 @@ class Buffers:
         if like.device.type != "cpu":
             return like.new_empty(shape).permute(0, 3, 1, 2)
         size = math.prod(shape) * like.element_size()
-        memory = self._free[size].pop() if self._free[size] else np.empty(size, np.uint8)  # NumPy asks for huge pages
+        if not self._free[size]:
+            self.release(smaller_than=size)
+            self._free[size].append(np.empty(size, np.uint8))  # NumPy asks for huge pages
+        memory = self._free[size].pop()
         lease = memory[:]
         weakref.finalize(lease, self._free[size].append, memory)
         return torch.from_numpy(lease).view(like.dtype).view(shape).permute(0, 3, 1, 2)
+
+    def release(self, smaller_than: float = math.inf) -> None:
+        for size, spares in self._free.items():
+            if size < smaller_than:
+                spares.clear()
 
 
 @dataclass(frozen=True)
@@ -109,8 +100,8 @@ class Span:
         scale = size // self.length
         return slice(self._first * scale, self._last * scale)
 
-    def write(self, size: int) -> slice:
-        scale = size // self.length
+    def write(self, piece_size: int) -> slice:
+        scale = self.scale(piece_size)
         return slice(self.start * scale, self.stop * scale)
 
     def keep(self, piece_size: int) -> slice:
@@ -139,7 +130,8 @@ class PieceSweep:
 
     `step` takes matching pieces of `maps`, which may differ in scale. It looks `halo` pixels of the first map around,
     and may only be cut at multiples of `cell`. Integer maps are pictures, and reach it as floats in 0..1.
-    `square` is for a step whose work grows with a piece's sides. `into` may be a map that `step` reads pixel by pixel.
+    `square` is for a step whose work grows with a piece's sides. Without a halo, `into` may be one of `maps`.
+    What falls past its right or bottom is dropped.
     """
 
     def __init__(
@@ -152,7 +144,7 @@ class PieceSweep:
     def __call__(
         self,
         step: Callable[..., Tensor],
-        *maps: Tensor,
+        *maps: Tensor | PaddedPicture,
         halo: int = 0,
         cell: int = 1,
         square: bool = False,
@@ -171,7 +163,7 @@ class PieceSweep:
             nonlocal into
             row, column = place
             with computing(device, self.dtype):
-                piece = step(*(to_unit(m[..., row.read(m.shape[2]), column.read(m.shape[3])]) for m in maps))
+                piece = step(*(read(m, row.read(m.shape[2]), column.read(m.shape[3])) for m in maps))
                 if into is None and len(places) == 1:
                     into = piece
                     return
@@ -179,9 +171,12 @@ class PieceSweep:
                     if into is None:
                         scale = row.scale(piece.shape[2])
                         into = self.buffers.take(piece, row.length * scale, column.length * scale)
+                target = into[..., row.write(piece.shape[2]), column.write(piece.shape[3])]
                 piece = piece[..., row.keep(piece.shape[2]), column.keep(piece.shape[3])]
-                store(piece, into[..., row.write(into.shape[2]), column.write(into.shape[3])])
+                store(piece[..., : target.shape[2], : target.shape[3]], target)
 
+        if self.finished + 1 == self.sweep_count:
+            self.buffers.release()  # the result's pages are first touched now
         map_pieces = piece_mapper() if device.type == "cpu" and len(places) > 1 else map
         for done, _ in enumerate(map_pieces(run, places), 1):
             if self.progress:

@@ -6,7 +6,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from .sweep import Progress, store, to_unit
+from .pixels import store, to_unit
+from .sweep import Progress
 
 
 def tile_spans(length: int, size: int, overlap: int, count: int | None = None) -> list[slice]:

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
+import torch
 from torch import Tensor
+
+
+class Shaped(Protocol):
+    """All that a network may ask of a whole picture. Its pixels come only through a sweep."""
+
+    shape: torch.Size
+    device: torch.device
 
 
 class Network(Protocol):
@@ -32,5 +40,4 @@ class ExactNetwork(Network, Protocol):
     # How many times `restore` calls `sweep`, for the progress bar.
     sweep_count: int
 
-    def restore(self, image: Tensor, sweep: Callable[..., Tensor], into: Tensor, /, *normal_map: Tensor) -> Tensor:
-        """`into` may be `image` itself, so the last step must take from `image` no pixel but the one that it writes."""
+    def restore(self, image: Shaped, sweep: Callable[..., Tensor], into: Tensor, /, *normal_map: Shaped) -> Tensor: ...

@@ -35,9 +35,8 @@ class ContextBranch(nn.Module):
 
 
 def pool(image: Tensor, factor: int, sweep: Sweep) -> Tensor:
-    """The means of a picture's whole cells of `factor` pixels a side."""
-    height, width = (side - side % factor for side in image.shape[-2:])
-    return sweep(partial(functional.avg_pool2d, kernel_size=factor), image[..., :height, :width], cell=factor).float()
+    """The means of a picture's cells of `factor` pixels a side, which must divide its sides."""
+    return sweep(partial(functional.avg_pool2d, kernel_size=factor), image, cell=factor).float()
 
 
 def positions(image: Tensor, window: Tensor | None = None) -> list[Tensor]:
@@ -50,7 +49,7 @@ def positions(image: Tensor, window: Tensor | None = None) -> list[Tensor]:
     if window is not None:
         top, left, bottom, right = window.float()[:, :, None, None, None].unbind(1)
         rows, columns = top + (bottom - top) * rows, left + (right - left) * columns
-    return [place.expand(len(image), 1, *image.shape[-2:]) for place in (rows, columns)]
+    return [place.expand(image.shape[0], 1, *image.shape[-2:]) for place in (rows, columns)]
 
 
 def spline_weights(positions: Tensor, knots: int) -> Tensor:

@@ -75,7 +75,7 @@ class UHDDIPForImageRestoration(PreTrainedModel):
 
     splitting = "exact"
     padding_mode = "reflect"
-    piece_values = 1 << 19
+    piece_values = 3 << 18
     scene_size = None
 
     def __init__(self, config: UHDDIPConfig) -> None:
