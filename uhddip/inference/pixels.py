@@ -49,7 +49,3 @@ class PaddedPicture:
         positions = torch.arange(span.start, span.stop, device=self.device)
         positions = last - (last - positions).abs() if reflects else positions.clamp(max=last)
         return slice(first, length), positions - first
-
-
-def read(source: Tensor | PaddedPicture, rows: slice, columns: slice) -> Tensor:
-    return source.read(rows, columns) if isinstance(source, PaddedPicture) else to_unit(source[..., rows, columns])

@@ -12,8 +12,9 @@ from torch import Tensor
 from ..models.contract import ExactNetwork, Network
 from .pixels import PaddedPicture, require_finite
 from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
-from .sweep import PieceSweep, Progress, computing, piece_mapper
+from .sweep import PieceSweep, Progress, computing
 from .tiles import run_in_tiles
+from .workers import piece_mapper
 
 logger = logging.getLogger(__name__)
 

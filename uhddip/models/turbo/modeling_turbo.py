@@ -33,7 +33,6 @@ class TurboForImageRestoration(PreTrainedModel):
 
     splitting = "exact"
     padding_mode = "replicate"
-    piece_values = 1 << 21
     normal_source = None
 
     def __init__(self, config: TurboConfig) -> None:
@@ -43,6 +42,8 @@ class TurboForImageRestoration(PreTrainedModel):
         self.unet = UNet(config.widths, config.depths)
         self.head = SilentConv(config.widths[0], (3 if self.context else 4) * CELL**2, 3, padding=1)
         self.size_multiple = CELL * 2 ** (len(config.widths) - 1)
+        # Tone curves need many fp32 copies of a piece's pixels.
+        self.piece_values = 1 << 20 if self.context else 1 << 21
         self.sweep_count = 2 * len(config.widths) - 1 + bool(self.context)
         self.scene_size = config.context_size if self.context else None
         self.post_init()
@@ -103,7 +104,7 @@ class TurboForImageRestoration(PreTrainedModel):
                     curves = self.context(scene)
             place = positions(image, window)
         halo = CELL * (self.unet.reach(0) + 1)
-        features = sweep(partial(self._encode, curves), image, *place, halo=halo, cell=CELL)
+        features = sweep(partial(self._encode, curves), image, *place, halo=halo, cell=CELL, streamed=True)
         deeper = self.unet.descend(features, sweep)
         return sweep(
             partial(self._decode, curves), image, features, deeper, *place, halo=halo, cell=2 * CELL, into=into

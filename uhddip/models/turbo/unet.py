@@ -88,8 +88,8 @@ class UNet(nn.Module):
 
     def descend(self, skip: Tensor, sweep: Sweep, level: int = 1) -> Tensor:
         """Run `level` and all below it on the encoded features of the level above."""
-        features = sweep(partial(self.encode, level), skip, halo=2 * self.reach(level), cell=2)
+        features = sweep(partial(self.encode, level), skip, halo=2 * self.reach(level), cell=2, streamed=True)
         if level == len(self.depths) - 1:
             return features
         deeper = self.descend(features, sweep, level + 1)
-        return sweep(partial(self.decode, level), features, deeper, halo=self.reach(level), cell=2)
+        return sweep(partial(self.decode, level), features, deeper, halo=self.reach(level), cell=2, streamed=True)
