@@ -70,6 +70,13 @@ def test_the_loss_reaches_every_weight(kind, changes):
     assert [name for name, weight in model.named_parameters() if weight.grad is None] == []
 
 
+def test_uhddip_computes_the_same_with_and_without_gradients():
+    model, pictures = random_model("uhddip"), torch.cat([batch(picture(seed=seed)) for seed in (0, 1)])
+    with torch.no_grad():
+        inferred = model(pictures).reconstruction
+    torch.testing.assert_close(inferred, model(pictures).reconstruction, atol=1e-5, rtol=0)
+
+
 def count(network, config):
     with torch.device("meta"):
         return network(config).num_parameters()

@@ -37,10 +37,42 @@ def test_strips_equal_the_whole_frame(kind, device, height, width, piece_values)
         assert (Restorer(model, device, "float32")(image[0]) - whole).abs().max() < 1e-4
 
 
-@pytest.mark.parametrize("kind", SMALL)
-def test_progress_rises_to_one(kind):
-    shares = []
-    Restorer(random_model(kind))(picture(70, 90), progress=shares.append)
+@pytest.mark.parametrize("kind", ["turbo", "turbo-context"])
+def test_a_photo_of_many_bands_equals_the_whole_frame(kind):
+    model, image = random_model(kind), batch(picture(601, 70))
+    model.piece_values = 800
+    with torch.no_grad():
+        whole = model(image).reconstruction[0].clamp(0, 1)
+    assert (Restorer(model, "cpu", "float32")(image[0]) - whole).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("piece_values", [20_000, 1 << 20])
+def test_uhddip_in_bf16_stays_close_to_fp32(device, piece_values):
+    model, image = random_model("uhddip"), batch(picture(67, 93))[0]
+    model.piece_values = piece_values
+    half, full = (Restorer(model, device, dtype)(image) for dtype in ("bfloat16", "float32"))
+    assert (half - full).abs().mean() < 0.5 / 255
+
+
+def test_first_calls_at_once_leave_torch_its_threads():
+    model, before = random_model("turbo"), torch.get_num_threads()
+    model.piece_values = 3000
+    torch.set_num_threads(5)  # a count for which no workers have been started
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(Restorer(model, "cpu"), [picture()] * 4))
+        with ThreadPoolExecutor(1) as newcomer:
+            assert newcomer.submit(torch.get_num_threads).result() == 5
+    finally:
+        torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize(("kind", "piece_values"), [*((kind, 1 << 20) for kind in SMALL), ("turbo", 600)])
+def test_progress_rises_to_one(kind, piece_values):
+    model, shares = random_model(kind), []
+    model.piece_values = piece_values
+    Restorer(model)(picture(70, 90), progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == pytest.approx(1)
 

@@ -19,7 +19,7 @@ from .workers import piece_mapper
 
 Progress = Callable[[float], object]
 
-# A band is so many pieces: enough to keep the cores busy, and to make a 4K frame a single band.
+# A band is so many pieces: enough to keep the cores busy, and to take a 4K frame in one.
 PIECES_PER_BAND = 24
 
 
@@ -199,6 +199,9 @@ class Job:
 
 class Stream:
     """A map made only as far down as its readers have asked, and forgotten above where they have got to."""
+
+    shape: torch.Size
+    device: torch.device
 
     def __init__(self, job: Job) -> None:
         self._job, self._cell, self.device = job, job.blank_cell(), job.device

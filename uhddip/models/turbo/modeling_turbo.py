@@ -94,7 +94,10 @@ class TurboForImageRestoration(PreTrainedModel):
         curves: Tensor | None = None,
         window: Tensor | None = None,
     ) -> Tensor:
-        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`."""
+        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`.
+
+        Only `sweep` reads the picture's pixels, so it may be given a stand-in that has a shape and a device.
+        """
         place = []
         if self.context:
             if curves is None:

@@ -13,7 +13,6 @@ from .pointwise import Affine, gate, pointwise, standardizer
 
 Sweep = Callable[..., Tensor]
 Norm = Callable[[Tensor], Tensor]
-NORM_EPS = 1e-6
 
 
 def whole(step: Callable[..., Tensor], *maps: Tensor, **_: Any) -> Tensor:
@@ -38,14 +37,14 @@ def scaled(layer: nn.Conv2d, scale: Tensor) -> Affine:
     return weight * scale.view(-1, 1, 1, 1), bias * scale.view(-1)
 
 
-def cast(layer: Affine, like: Tensor) -> Affine:
+def in_dtype_of(like: Tensor, layer: Affine) -> Affine:
     """Once here, or autocast would do it again for every piece."""
     return layer[0].to(like.dtype), layer[1].to(like.dtype)
 
 
 def halves(layer: Affine, like: Tensor) -> list[Affine]:
     """A gate multiplies two halves of the channels. Computed apart, each is contiguous, and the product is fast."""
-    weight, bias = cast(layer, like)
+    weight, bias = in_dtype_of(like, layer)
     return list(zip(weight.chunk(2), bias.chunk(2), strict=True))
 
 
@@ -102,7 +101,7 @@ class NAFBlock(nn.Module):
         self.feed_scale = nn.Parameter(torch.zeros(1, width, 1, 1))
 
     def forward(self, features: Tensor, sweep: Sweep = whole) -> Tensor:
-        norm = standardizer(features, NORM_EPS)
+        norm = standardizer(features)
         expand = halves(after_norm(self.mix_norm, self.mix_expand), features)
         gated = sweep(partial(mix, norm, expand, halves(affine(self.depthwise), features)), features, halo=1)
         attention = self.attention(channel_means(gated, self.attention.weight.dtype))
@@ -113,9 +112,9 @@ class NAFBlock(nn.Module):
             finish,
             norm,
             attention,
-            cast((weight, bias), features),
+            in_dtype_of(features, (weight, bias)),
             halves(after_norm(self.feed_norm, self.feed_expand), features),
-            cast(scaled(self.feed_project, self.feed_scale), features),
+            in_dtype_of(features, scaled(self.feed_project, self.feed_scale)),
         )
         return sweep(second, features, gated, into=gated)
 
@@ -175,7 +174,8 @@ class Fusion(nn.Conv2d):
         weight, bias = affine(self)
         fine_weight, coarse_weight = weight.chunk(2, 1)
         filters = coarse_weight.flatten(1) @ up.filters().movedim(3, 5).flatten(3)
-        step = partial(fuse, cast((fine_weight, bias), features), filters.flatten(0, 2)[..., None, None], up.factor)
+        fine_layer = in_dtype_of(features, (fine_weight, bias))
+        step = partial(fuse, fine_layer, filters.flatten(0, 2)[..., None, None], up.factor)
         # Gathered beforehand, the coarse neighbours spare the full-size pieces a halo of whole cells.
         return sweep(step, features, patches(coarse), cell=up.factor, into=features)
 

@@ -1,5 +1,7 @@
 """Prior feature interaction (section 3.2.3): SPFI enriches each prior, and DPFI lets the two filter each other."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,7 +21,7 @@ class PointwiseDepthwise(nn.Sequential):
         super().__init__(nn.Conv2d(width, out, 1), nn.Conv2d(out, out, 3, padding=1, groups=out))
 
     def in_halves(self, features: Tensor) -> list[Tensor]:
-        expand, depthwise = (halves(affine(layer), features) for layer in self)
+        expand, depthwise = (halves(affine(cast(nn.Conv2d, layer)), features) for layer in self)
         return expand_locally(expand, depthwise, features)
 
 

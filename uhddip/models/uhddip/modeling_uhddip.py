@@ -132,7 +132,10 @@ class UHDDIPForImageRestoration(PreTrainedModel):
     def restore(
         self, image: Tensor, sweep: Sweep, into: Tensor | None = None, normal_map: Tensor | None = None
     ) -> Tensor:
-        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`."""
+        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`.
+
+        Only `sweep` reads the pictures' pixels, so it may be given stand-ins that have a shape and a device.
+        """
         return self._run(image, normal_map, sweep, into)[0]
 
     def _run(

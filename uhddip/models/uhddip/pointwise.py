@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 Affine = tuple[Tensor, Tensor]
-# So many pixels side by side make a row long enough for a matrix product to run at full speed.
-PIXELS_PER_ROW = 16
+NORM_EPS = 1e-6
+# One value for each of so many pixels fills a vector register.
+PIXELS_ABREAST = 16
 
 
 def _onednn_dtypes() -> tuple[torch.dtype, ...]:
@@ -46,7 +47,7 @@ def pointwise(
         # Strided weights would get its reference kernel, which is a hundred times slower.
         layer = weight.flatten(1).to(features.dtype).contiguous(), None if bias is None else bias.to(features.dtype)
         other, operation = (times, "mul") if plus is None else (plus, "add")
-        # In fp32 its fused kernels are the slower way.
+        # In fp32, fusing gains nothing.
         if other is not None and other.dtype == features.dtype == torch.bfloat16:
             return linear.binary(pixels, other.permute(0, 2, 3, 1), *layer, operation).permute(0, 3, 1, 2)
         result = linear.default(pixels, *layer, "none", [], "").permute(0, 3, 1, 2)
@@ -57,34 +58,46 @@ def pointwise(
     return result if times is None else gate(result, times)
 
 
-def side_by_side(features: Tensor, count: int) -> Tensor:
-    """View each `count` pixels of a channels-last map as one, with `count` times the channels."""
-    return features.permute(0, 2, 3, 1).reshape(1, 1, -1, count * features.shape[1]).permute(0, 3, 1, 2)
-
-
-def standardizer(like: Tensor, eps: float) -> Callable[[Tensor], Tensor]:
+def standardizer(like: Tensor) -> Callable[[Tensor], Tensor]:
     """LayerNorm over channels without its affine part, for maps with the channels, dtype and device of `like`."""
-    width = like.shape[1]
     if not is_eager_inference(like) or like.dtype == torch.float16:  # fp16 cannot hold the squares
-        return partial(_layer_norm, eps)
-    centring = torch.eye(width, device=like.device) - 1 / width
-    spreading = torch.eye(PIXELS_PER_ROW, device=like.device)[:, None].expand(-1, width, -1).flatten(0, 1)
-    weights = (matrix.to(like).contiguous()[..., None, None] for matrix in (centring, spreading.T / width, spreading))
-    return partial(_standardize, *weights, like.new_full((PIXELS_PER_ROW,), eps))
+        return _layer_norm
+
+    def filters(matrix: Tensor) -> Tensor:
+        return matrix.to(like)[..., None, None]
+
+    # The stock kernel takes one pixel at a time. Over so few channels, 1x1s are several times as fast.
+    width = like.shape[1]
+    centring = filters(torch.eye(width, device=like.device) - 1 / width)
+    if like.is_cpu and like.dtype == torch.bfloat16:
+        spreading = torch.eye(PIXELS_ABREAST).repeat_interleave(width, 0)
+        weights = filters(spreading.T.contiguous() / width), like.new_full((PIXELS_ABREAST,), NORM_EPS)
+        rescale = partial(_rescale_abreast, weights, filters(spreading))
+    else:
+        copies = 1 if like.is_cpu else width  # a GPU's matrix units want more than one output channel
+        weights = like.new_full((copies, width, 1, 1), 1 / width), like.new_full((copies,), NORM_EPS)
+        rescale = partial(_rescale, weights)
+    return lambda features: rescale(pointwise(features, centring))
 
 
-def _layer_norm(eps: float, features: Tensor) -> Tensor:
-    return functional.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2], eps=eps).permute(0, 3, 1, 2)
+def _layer_norm(features: Tensor) -> Tensor:
+    return functional.layer_norm(features.permute(0, 2, 3, 1), features.shape[1:2], eps=NORM_EPS).permute(0, 3, 1, 2)
 
 
-def _standardize(centring: Tensor, averaging: Tensor, spreading: Tensor, eps: Tensor, features: Tensor) -> Tensor:
-    """The stock kernel takes one pixel at a time. Over so few channels, 1x1s are four times as fast."""
-    batch, width, rows, columns = features.shape
-    centred = pointwise(features, centring)
-    # Broadcasting each pixel's scale over its channels is fast in fp32. In bf16 a third 1x1 must do it.
-    broadcasts = centred.dtype == torch.float32 or not centred.is_cpu
-    count = 1 if broadcasts else math.gcd(batch * rows * columns, PIXELS_PER_ROW)
-    centred = side_by_side(centred, count)
-    scale = pointwise(centred * centred, averaging[:count, : count * width], eps[:count]).rsqrt_()
-    normed = centred.mul_(scale) if broadcasts else pointwise(scale, spreading[: count * width, :count], times=centred)
-    return normed.permute(0, 2, 3, 1).view(batch, rows, columns, width).permute(0, 3, 1, 2)
+def _inverse_deviation(averaging: Affine, centred: Tensor) -> Tensor:
+    return pointwise(centred * centred, *averaging).rsqrt_()
+
+
+def _rescale(averaging: Affine, centred: Tensor) -> Tensor:
+    return centred.mul_(_inverse_deviation(averaging, centred))
+
+
+def _rescale_abreast(averaging: Affine, spreading: Tensor, centred: Tensor) -> Tensor:
+    """A CPU broadcasts bf16 one value at a time, so a 1x1 spreads the scales, over several pixels viewed as one."""
+    pixels = centred.permute(0, 2, 3, 1)
+    count = math.gcd(pixels.shape[:3].numel(), PIXELS_ABREAST)
+    width = count * pixels.shape[3]
+    abreast = pixels.reshape(1, 1, -1, width).permute(0, 3, 1, 2)
+    scales = _inverse_deviation((averaging[0][:count, :width], averaging[1][:count]), abreast)
+    scaled = pointwise(scales, spreading[:width, :count], times=abreast)
+    return scaled.permute(0, 2, 3, 1).reshape(pixels.shape).permute(0, 3, 1, 2)
