@@ -10,9 +10,11 @@ import torch
 from torch import Tensor
 
 from ..models.contract import ExactNetwork, Network
+from .pixels import PaddedPicture, require_finite
 from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
-from .sweep import PieceSweep, Progress, computing, require_finite
+from .sweep import PieceSweep, Progress, computing
 from .tiles import run_in_tiles
+from .workers import piece_mapper
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ class Runner:
     def __init__(self, model: Network, device: torch.device, dtype: torch.dtype) -> None:
         self.model, self.device, self.dtype = model, device, dtype
         self._thread = threading.local()
+        if device.type == "cpu":
+            piece_mapper()  # its workers start now, before callers' own threads can meet them starting
 
     def __call__(
         self, rgb: np.ndarray, normal_map: np.ndarray | None = None, progress: Progress | None = None
@@ -62,15 +66,16 @@ class Runner:
     def _attempt(
         self, pictures: list[np.ndarray], dtype: torch.dtype, plan: Plan, progress: Progress | None
     ) -> np.ndarray:
-        config, (height, width) = self.model.config, pictures[0].shape[:2]
-        exact = cast(ExactNetwork, self.model) if self.model.splitting == "exact" and not plan.tile else None
-        image, *normals = (self._upload(_padded(picture, exact) if exact else picture) for picture in pictures)
+        config = self.model.config
+        image, *normals = map(self._upload, pictures)
         result = self._blank(image, pictures[0].dtype)
-        if exact:
+        if self.model.splitting == "exact" and not plan.tile:
+            exact = cast(ExactNetwork, self.model)
             sweep = PieceSweep(
                 dtype, self._piece_values(exact.piece_values) // plan.shrink, exact.sweep_count, progress
             )
-            exact.restore(image, sweep, result, *normals)
+            padded = [PaddedPicture(pixels, exact.size_multiple, exact.padding_mode) for pixels in (image, *normals)]
+            exact.restore(padded[0], sweep, result, *padded[1:])
         elif plan.tile:
             logger.warning("Short of memory: trying tiles of %d pixels, whose result differs slightly.", plan.tile)
             run_in_tiles(self._network, [image, *normals], result, (plan.tile,) * 2, plan.tile // 4, None, progress)
@@ -84,7 +89,7 @@ class Runner:
         if result.is_floating_point():  # integer pictures are checked and clamped as they are rounded
             require_finite(result)
             result.clamp_(0, 1)
-        return _download(result[0, :, :height, :width].permute(1, 2, 0))
+        return _download(result[0].permute(1, 2, 0))
 
     def _network(self, *pictures: Tensor) -> Tensor:
         return self.model(*pictures).reconstruction
@@ -122,13 +127,3 @@ def _download(pixels: Tensor) -> np.ndarray:
         return pixels.cpu().numpy()
     # torch reuses page-locked memory once the caller lets go of it; fresh pages would take longer than the network.
     return torch.empty(pixels.shape, dtype=pixels.dtype, pin_memory=True).copy_(pixels).numpy()
-
-
-def _padded(picture: np.ndarray, model: ExactNetwork) -> np.ndarray:
-    """Pad as the model's own `forward` does, but while the pixels are still small integers."""
-    for axis in (0, 1):
-        if margin := -picture.shape[axis] % model.size_multiple:
-            margins = [(0, margin * (axis == other)) for other in range(3)]
-            reflects = model.padding_mode == "reflect" and margin < picture.shape[axis]
-            picture = np.pad(picture, margins, "reflect") if reflects else np.pad(picture, margins, "edge")
-    return picture

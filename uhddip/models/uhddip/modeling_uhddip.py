@@ -75,7 +75,7 @@ class UHDDIPForImageRestoration(PreTrainedModel):
 
     splitting = "exact"
     padding_mode = "reflect"
-    piece_values = 1 << 19
+    piece_values = 3 << 18
     scene_size = None
 
     def __init__(self, config: UHDDIPConfig) -> None:
@@ -132,7 +132,10 @@ class UHDDIPForImageRestoration(PreTrainedModel):
     def restore(
         self, image: Tensor, sweep: Sweep, into: Tensor | None = None, normal_map: Tensor | None = None
     ) -> Tensor:
-        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`."""
+        """The network as local steps, each run by `sweep`. The sides must be multiples of `size_multiple`.
+
+        Only `sweep` reads the pictures' pixels, so it may be given stand-ins that have a shape and a device.
+        """
         return self._run(image, normal_map, sweep, into)[0]
 
     def _run(
@@ -153,7 +156,7 @@ class UHDDIPForImageRestoration(PreTrainedModel):
             coarse, gradient, normal = stage.interact(sweep(stage.down, features, cell=cell), gradient, normal)
             if stage is self.stages[-1]:
                 coarse = coarse + gradient + normal
-            features = sweep(stage.fusion.after(stage.up), features, coarse, halo=cell, cell=cell)
+            features = stage.fusion.join(features, coarse, stage.up, sweep)
         for block in self.head.blocks:
             features = block(features, sweep)
         return sweep(self.head.add_residual, features, image, halo=1, into=into), coarse
