@@ -20,6 +20,11 @@ def whole(step: Callable[..., Tensor], *maps: Tensor, **_: Any) -> Tensor:
     return step(*maps)
 
 
+class ChannelNorm(nn.LayerNorm):
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
 def affine(layer: nn.Conv2d) -> Affine:
     assert layer.bias is not None
     return layer.weight, layer.bias
@@ -48,17 +53,14 @@ def halves(layer: Affine, like: Tensor) -> list[Affine]:
     return list(zip(weight.chunk(2), bias.chunk(2), strict=True))
 
 
-def expand_locally(expand: list[Affine], depthwise: list[Affine], features: Tensor) -> list[Tensor]:
-    """Both halves of a 1x1 and the depthwise 3x3 after it."""
-    return [
-        functional.conv2d(pointwise(features, *layer), *spatial, padding=1, groups=len(spatial[0]))
-        for layer, spatial in zip(expand, depthwise, strict=True)
-    ]
-
-
 def mix(norm: Norm, expand: list[Affine], depthwise: list[Affine], features: Tensor) -> Tensor:
     """A NAFBlock up to its channel mean."""
-    return gate(*expand_locally(expand, depthwise, norm(features)))
+    normed = norm(features)
+    first, second = (
+        functional.conv2d(pointwise(normed, *layer), *spatial, padding=1, groups=features.shape[1])
+        for layer, spatial in zip(expand, depthwise, strict=True)
+    )
+    return gate(first, second)
 
 
 def channel_means(features: Tensor, dtype: torch.dtype) -> Tensor:

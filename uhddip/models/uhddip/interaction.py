@@ -1,28 +1,15 @@
 """Prior feature interaction (section 3.2.3): SPFI enriches each prior, and DPFI lets the two filter each other."""
 
-from typing import cast
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .blocks import NAFBlock, Up, affine, expand_locally, halves
-from .pointwise import gate
+from .blocks import ChannelNorm, NAFBlock, Up
 from .priors import pad_to_multiple
 
 
-class ChannelNorm(nn.LayerNorm):
-    def forward(self, features: Tensor) -> Tensor:
-        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-
-
-class PointwiseDepthwise(nn.Sequential):
-    def __init__(self, width: int, out: int) -> None:
-        super().__init__(nn.Conv2d(width, out, 1), nn.Conv2d(out, out, 3, padding=1, groups=out))
-
-    def in_halves(self, features: Tensor) -> list[Tensor]:
-        expand, depthwise = (halves(affine(cast(nn.Conv2d, layer)), features) for layer in self)
-        return expand_locally(expand, depthwise, features)
+def pointwise_depthwise(width: int, out: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(width, out, 1), nn.Conv2d(out, out, 3, padding=1, groups=out))
 
 
 class CrossAttention(nn.Module):
@@ -31,13 +18,15 @@ class CrossAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.temperature = nn.Parameter(torch.ones(heads, 1, 1))
-        self.query = PointwiseDepthwise(width, width)
-        self.key_value = PointwiseDepthwise(width, 2 * width)
+        self.query = pointwise_depthwise(width, width)
+        self.key_value = pointwise_depthwise(width, 2 * width)
         self.project = nn.Conv2d(width, width, 1)
 
     def forward(self, prior: Tensor, features: Tensor) -> Tensor:
         by_head = (len(prior), len(self.temperature), -1, prior.shape[2] * prior.shape[3])
-        query, key, value = (part.reshape(by_head) for part in (self.query(prior), *self.key_value.in_halves(features)))
+        query, key, value = (
+            part.reshape(by_head) for part in (self.query(prior), *self.key_value(features).chunk(2, 1))
+        )
         with torch.autocast(prior.device.type, enabled=False):  # these sums run over every pixel
             query, key = functional.normalize(query.float(), dim=-1), functional.normalize(key.float(), dim=-1)
             attended = (query @ key.mT * self.temperature).softmax(-1) @ value.float()
@@ -48,12 +37,12 @@ class GatedFeedForward(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         hidden = int(2.66 * width)
-        self.expand = PointwiseDepthwise(width, 2 * hidden)
+        self.expand = pointwise_depthwise(width, 2 * hidden)
         self.project = nn.Conv2d(hidden, width, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        opening, value = self.expand.in_halves(features)
-        return self.project(gate(functional.gelu(opening), value))
+        gate, value = self.expand(features).chunk(2, 1)
+        return self.project(functional.gelu(gate.contiguous(memory_format=torch.channels_last)) * value)
 
 
 class PriorTransformer(nn.Module):
