@@ -14,9 +14,9 @@ from transformers import AutoModelForImageToImage, pipeline
 from uhddip import Restorer
 from uhddip.inference.tiles import run_in_tiles, tile_spans
 
-from .support import SMALL, batch, picture, random_model, save
+from .support import SMALL, batch, needs_gpu, picture, random_model, save
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 
 @pytest.fixture(scope="module")

@@ -38,15 +38,11 @@ def shards(tmp_path_factory):
 @pytest.fixture
 def arguments(shards, tmp_path):
     (tmp_path / "tiny.yaml").write_text(TINY)
-    return lambda output, *more: [
-        "--recipe",
-        tmp_path / "tiny.yaml",
-        "--data",
-        shards,
-        "--output",
-        tmp_path / output,
-        *more,
-    ]
+
+    def command_line(output, *more, data=shards):
+        return ["--recipe", tmp_path / "tiny.yaml", "--data", data, "--output", tmp_path / output, *more]
+
+    return command_line
 
 
 @pytest.fixture
@@ -109,27 +105,17 @@ def test_killed_at_awkward_moments_it_ends_with_the_same_weights(train, argument
 
 
 @pytest.mark.parametrize("shard_megabytes", [0.001, 256], ids=["shards dealt out", "rows dealt out"])
-def test_two_processes_share_each_pass_and_resume(tmp_path, shard_megabytes):
+def test_two_processes_share_each_pass_and_resume(arguments, tmp_path, shard_megabytes):
     shards = pack(write_pairs(tmp_path / "pairs", 12), shard_megabytes)
-    (tmp_path / "tiny.yaml").write_text(TINY)
 
     def launch(output, steps):
         fields = settings(
             data__holdout=0, data__crops_per_sample=1, optimizer__schedule="constant", gradient_accumulation=2
         )
-        arguments = [
-            "--recipe",
-            tmp_path / "tiny.yaml",
-            "--data",
-            shards,
-            "--output",
-            tmp_path / output,
-            "--steps",
-            steps,
-            "--batch-size",
-            4,
-        ]
-        result = on_two_processes("tests/record_training.py", tmp_path / output, *arguments, *fields)
+        sizes = ("--steps", steps, "--batch-size", 4)
+        result = on_two_processes(
+            "tests/record_training.py", tmp_path / output, *arguments(output, *sizes, *fields, data=shards)
+        )
         assert result.returncode == 0, result.stderr
         return [Path(f"{tmp_path / output}.{rank}").read_text().splitlines() for rank in (0, 1)]
 

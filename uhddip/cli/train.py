@@ -15,7 +15,9 @@ def build_parser() -> argparse.ArgumentParser:
         prog="train_accelerate.py",
         description="Train a network. The same command again resumes. With no arguments, a one-minute demonstration.",
     )
-    parser.add_argument("--recipe", help="a checkpoint's name, that name with -gpu, a paper-* schedule or your own YAML file")
+    parser.add_argument(
+        "--recipe", help="a checkpoint's name, that name with -gpu, a paper-* schedule or your own YAML file"
+    )
     parser.add_argument(
         "--data", nargs="+", action="extend", metavar="SHARDS", help="folders of shards or Hub data set ids"
     )

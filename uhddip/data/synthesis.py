@@ -19,7 +19,7 @@ from ..files import atomic, require_empty
 from ..photos.formats import PhotoError
 from ..photos.photo import Photo, from_float, to_8_bits, to_float
 from ..photos.reading import read_photo
-from ..photos.writing import to_vips
+from ..photos.writing import encode_photo
 from .degradations import DEGRADATIONS, Shot, paper
 from .pairs import find_photos
 
@@ -170,21 +170,16 @@ class Synthesis:
                 degraded, clean = (
                     from_float(shot.pixels) for shot in DEGRADATIONS[settings.degradation](Shot(to_float(clean)), rng)
                 )
-            else:
-                degraded = 255 - cv2.multiply(
-                    255 - clean, clear, scale=1 / 255
-                )  # a screen, exact for the mask as it is stored
-            for role, picture in (
-                ("gt", clean),
-                ("input", degraded),
-            ):  # the input goes last, and marks the pair as done
-                _save(picture, self._path(group.split, role, number))
+            else:  # a screen, exact for the mask as it is stored
+                degraded = 255 - cv2.multiply(255 - clean, clear, scale=1 / 255)
+            _save(clean, self._path(group.split, "gt", number))
+            _save(degraded, self._path(group.split, "input", number))  # last, since it marks the pair as done
             advance()
 
 
 def _save(pixels: np.ndarray, path: Path) -> None:
     with atomic(path) as draft:  # at the lightest compression, since encoding is most of a pair's time
-        draft.write_bytes(to_vips(Photo(pixels)).pngsave_buffer(compression=1, filter="sub"))
+        draft.write_bytes(encode_photo(Photo(pixels), "png", png_level=1))
 
 
 def _cover(photo: np.ndarray, height: int, width: int, rng: np.random.Generator) -> np.ndarray:

@@ -17,6 +17,7 @@ from .photo import Photo
 
 MAX_SIDES = {"jpeg": 65_500, "webp": 16_383, "avif": 16_384, "heic": 16_384}
 PNG_HEADER_BYTES = 33
+PNG_LEVEL = 2
 SPACES = {(False, False): "b-w", (False, True): "grey16", (True, False): "srgb", (True, True): "rgb16"}
 
 
@@ -50,12 +51,12 @@ def write_photo(photo: Photo, path: Path, overwrite: bool = False) -> None:
         raise PhotoError(f"{path}: cannot be written: {getattr(error, 'strerror', None) or one_line(error)}") from error
 
 
-def encode_photo(photo: Photo, kind: str) -> bytes:
+def encode_photo(photo: Photo, kind: str, png_level: int = PNG_LEVEL) -> bytes:
     deep = photo.pixels.itemsize == 2
     image = to_vips(photo if kind == "jpeg" else replace(photo, metadata=replace(photo.metadata, iptc=None)))
     match kind:
         case "png":
-            return _encode_png(image)
+            return _encode_png(image, png_level)
         case "tiff":
             return image.tiffsave_buffer(compression="deflate", predictor="horizontal", level=2)
         case "webp":
@@ -71,13 +72,13 @@ def encode_photo(photo: Photo, kind: str) -> bytes:
     return image.jpegsave_buffer(Q=96, subsample_mode="off")
 
 
-def _encode_png(image: pyvips.Image) -> bytes:
+def _encode_png(image: pyvips.Image, level: int) -> bytes:
     """libvips puts XMP in a compressed chunk, where other programs do not look for it."""
     xmp_chunk = io.BytesIO()
     if xmp := read_metadata(image).xmp:
         PngImagePlugin.putchunk(xmp_chunk, b"iTXt", b"XML:com.adobe.xmp" + bytes(5), xmp.rstrip(b"\0"))
         image.remove("xmp-data")
-    png = image.pngsave_buffer(compression=2, filter="sub")
+    png = image.pngsave_buffer(compression=level, filter="sub")
     return b"".join([png[:PNG_HEADER_BYTES], xmp_chunk.getvalue(), png[PNG_HEADER_BYTES:]])
 
 
