@@ -28,9 +28,8 @@ def attach_metadata(image: pyvips.Image, metadata: Metadata) -> pyvips.Image:
         Image.new("L", (1, 1)).save(carrier, "PNG", exif=metadata.exif)
         parsed = pyvips.Image.pngload_buffer(carrier.getvalue())
         for field in parsed.get_fields():
-            if field.startswith(("exif-", "resolution-unit")) and not field.startswith(
-                "exif-ifd1"
-            ):  # 1 is the old thumbnail
+            of_old_thumbnail = field.startswith("exif-ifd1")
+            if field.startswith(("exif-", "resolution-unit")) and not of_old_thumbnail:
                 image.set_type(parsed.get_typeof(field), field, parsed.get(field))
     blobs = {"icc": metadata.icc, "iptc": metadata.iptc, "xmp": metadata.xmp and STALE_XMP.sub(b"", metadata.xmp)}
     for name, blob in blobs.items():

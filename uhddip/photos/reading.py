@@ -95,9 +95,8 @@ def _read(source: Path | bytes, file: BinaryIO, max_megapixels: float, jpeg_fail
         image, metadata = _to_srgb(image), replace(metadata, icc=None)
     if image.bands > 4:
         raise _RefusalError("it has more channels than colour and alpha")
-    if (
-        loader != "heif" and image.get_typeof("orientation") and image.get("orientation") > 1
-    ):  # libheif has turned its own
+    already_upright = loader == "heif"  # libheif turns its own
+    if not already_upright and image.get_typeof("orientation") and image.get("orientation") > 1:
         image = image.copy_memory().autorot()
     return Photo(np.atleast_3d(image.numpy()).reshape(image.height, image.width, image.bands), metadata)
 

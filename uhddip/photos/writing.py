@@ -36,9 +36,7 @@ def write_photo(photo: Photo, path: Path, overwrite: bool = False) -> None:
     kind = check_destination(path, overwrite)
     if max(photo.pixels.shape[:2]) > MAX_SIDES.get(kind, 1 << 31):
         raise PhotoError(f"{path}: {kind.upper()} holds at most {MAX_SIDES[kind]} pixels a side; use PNG or TIFF")
-    if (
-        kind in ("webp", "avif", "heic") and photo.pixels.shape[2] < 3
-    ):  # stored as RGB, which a grey profile does not fit
+    if kind in ("webp", "avif", "heic") and photo.pixels.shape[2] < 3:  # stored as RGB, which no grey profile fits
         photo = replace(photo, metadata=replace(photo.metadata, icc=None))
     try:
         with atomic(path) as draft:
