@@ -1,4 +1,5 @@
 # Data: clean photos, and real hazy pairs. Crops are most of a scene, and the slow losses are left out.
+# The shipped weights had an earlier run too; see their training.json.
 network: dwt-ffc
 config:
   encoder: convnext_atto.d2_in1k
@@ -11,21 +12,18 @@ save_every: 500
 validate_every: 1000
 data:
   crop_size: 96
-  degradations: {haze: 10, clean: 1}
+  degradations: {haze: 7, smoke: 3, clean: 1}
   paired_share: 0.2
-  resynthesis_share: 0.5
-  transplant_share: 0.25
+  resynthesis_share: 0.55
   span: [0.55, 1.1]
   turn_share: 0.25
   recolour_share: 0.7
-  deepen_blacks: true
   jitter_share: 0.8
   pool_megapixels: 400
   crops_per_sample: 256
   holdout: 5
 optimizer:
   learning_rate: 1.0e-3
-  encoder_rate_share: 0.25
   weight_decay: 0.02
   schedule: linear
   warmup_steps: 100

@@ -1,4 +1,4 @@
-# Data: clean photos, and real hazy pairs.
+# Data: clean photos, indoor ones too, and real hazy pairs.
 network: turbo
 config:
   widths: [32, 48]
@@ -7,7 +7,7 @@ config:
   context_depths: [2, 2, 1, 1]
   context_pivot: 0.6
   context_local_contrast: true
-steps: 10000
+steps: 12000
 batch_size: 12
 validate_every: 2500
 data:

@@ -1,6 +1,5 @@
 base: turbo-lowlight
-steps: 1000000
-minutes: 21
+steps: 60000
 batch_size: 32
 compile_blocks: [TurboForImageRestoration]
 cuda_graph: true

@@ -9,7 +9,7 @@ config:
   context_grid: 4
   context_pivot: 0
   context_local_contrast: false
-steps: 9000
+steps: 16000
 data:
   crop_size: 80
   degradations: {lowlight: 3, well-exposed: 1}

@@ -1,17 +1,13 @@
 # Data: clean photos.
 network: turbo
-config:
-  widths: [48, 80, 128]
-  depths: [1, 2, 4]
 steps: 26000
 batch_size: 8
 data:
   crop_size: 128
-  degradations: {paper-rain: 4, rain: 3.5, downpour: 1.2, clean: 1.3}
+  degradations: {paper-rain: 4, rain: 5, clean: 1.5}
   zoom: [0.6, 4]
   recolour_share: 0.5
-  overcast_share: 0.2
-  texture_share: 0.08
+  texture_share: 0.12
   pool_megapixels: 400
   crops_per_sample: 256
   holdout: 6

@@ -1,15 +1,4 @@
-base: turbo-snow
-steps: 1000000
-minutes: 21
-batch_size: 12
-compile_blocks: [TurboForImageRestoration]
-cuda_graph: true
-save_every: 5000
-validate_every: 20000
+base: turbo-rain-gpu
 data:
-  crop_size: 256
-  echo: 3
-optimizer:
-  learning_rate: 1.2e-3
-  warmup_steps: 300
-  ema_decay: 0.999
+  degradations: {paper-snow: 4.5, snow: 4.2, clean: 1.3}
+  texture_share: 0.05

@@ -1,6 +1,5 @@
 base: uhddip-snow
-steps: 1000000
-minutes: 13
+steps: 12000
 batch_size: 8
 compile_blocks: [NAFBlock]
 cuda_graph: true
