@@ -32,8 +32,8 @@ checkpoints:
     about: Removes falling snow, with Turbo, our own fast network.
     license: apache-2.0
     data: >-
-      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's weather, our broader synthetic
-      weather, or none. It started from `turbo-rain`.
+      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's weather, our own synthetic
+      snow (less dense than today's), or none. It started from `turbo-rain`.
     fails: >-
       On real photos it removes distinct flakes, but leaves faint, fine snow and large blurred flakes. It can dim small
       bright details that look like flakes.
@@ -41,21 +41,22 @@ checkpoints:
     about: Removes rain streaks, with Turbo, our own fast network.
     license: apache-2.0
     data: >-
-      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's rain, our broader synthetic rain,
-      or none.
+      129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's rain, our own synthetic rain
+      (without downpours), or none.
     fails: >-
       On real photos it removes distinct streaks, but only softens a dense downpour, and leaves its veil, splashes and large
       drops. It can dim thin, bright, upright lines.
   turbo-haze:
     about: Removes haze, with Turbo, our own fast network.
     license: other
-    data: &haze >-
-      129 freely licensed wallpaper photos given synthetic haze, fog, smoke or nothing, and real pairs: 7 of NH-HAZE (Ancuti
-      et al. 2020) and 25 of I-HAZE (Ancuti et al. 2018). A few of each were held out. Those two are research data whose
-      copies state no licence, so check their terms before commercial use.
+    data: >-
+      129 freely licensed wallpaper photos and 73 well-lit rooms of LOL (Wei et al. 2018), given synthetic haze, fog or smoke,
+      haze lifted from real pairs, or nothing; and those pairs: 7 of NH-HAZE (Ancuti et al. 2020) and 25 of I-HAZE (Ancuti et
+      al. 2018). A few photos and pairs were held out. The three sets are research data whose copies state no licence, so
+      check their terms before commercial use.
     fails: >-
-      It takes light, distant haze for a clean photo and leaves it. It only thins patchy smoke and real indoor haze, and can
-      oversaturate a foggy scene. Under thick haze it can leave faint ripples in a plain sky.
+      It takes light, distant haze behind a clear foreground for a clean photo, and leaves it. It only thins thick, patchy
+      smoke. In dense fog it deepens a lens's dark corners, and brings out compression blocks.
   turbo-lowlight:
     about: Brightens dark photos, with Turbo, our own fast network.
     license: other
@@ -64,8 +65,8 @@ checkpoints:
       al. 2018). Ten of each were held out. LOL is research data whose copies state no licence, so check its terms before
       commercial use.
     fails: >-
-      It removes little of the noise that it brings out. It lifts night scenes toward daylight, which washes out lit walls
-      (lower the strength), and it can take a backlit photo for a well-exposed one and leave it.
+      It leaves some of the noise that it brings out. It lifts night scenes toward daylight, which washes out lit walls, and
+      a backlit subject can come out flat and milky; lower the strength for both.
   uhddip-snow:
     about: Removes the UHDDIP paper's synthetic snow, with UHDDIP exactly as published and a weight-free normal prior.
     license: apache-2.0
@@ -90,7 +91,10 @@ checkpoints:
       Removes haze, with DWT-FFC and a small encoder that started from timm's ImageNet ConvNeXt-Atto. `Restorer` runs it on
       a small copy of the photo and carries the change to full size; the bare model expects a shorter side of about 128 pixels.
     license: other
-    data: *haze
+    data: >-
+      129 freely licensed wallpaper photos given synthetic haze, fog, smoke or nothing, and real pairs: 7 of NH-HAZE (Ancuti
+      et al. 2020) and 25 of I-HAZE (Ancuti et al. 2018). A few of each were held out. Those two are research data whose
+      copies state no licence, so check their terms before commercial use.
     fails: >-
       It mistakes thick, patchy smoke for a bright scene and leaves it. It can tint dense fog and skies a little, and it
       changes the tone of clean photos. It does not remove the noise that dehazing brings out.

@@ -7,46 +7,54 @@ config:
   - 1
   - 1
   context_widths:
-  - 32
+  - 48
   - 64
   - 96
-  - 96
+  - 128
   context_depths:
-  - 1
-  - 1
+  - 2
+  - 2
   - 1
   - 1
   context_pivot: 0.6
+  context_local_contrast: true
 pretrained_encoder: false
-steps: 10000
+steps: 12000
 minutes: null
 batch_size: 12
 gradient_accumulation: 1
 precision: auto
+compile_blocks: []
+cuda_graph: false
 seed: 0
 save_every: 1000
 validate_every: 2500
 data:
   crop_size: 48
   degradations:
-    haze: 7.0
-    smoke: 1.5
-    clean: 2.0
+    haze: 9.0
+    clean: 1.0
   paired_share: 0.2
-  resynthesis_share: 0.55
+  resynthesis_share: 0.5
+  transplant_share: 0.25
   zoom:
   - 1.0
   - 4.0
   span: null
   turn_share: 0.25
   recolour_share: 0.7
+  overcast_share: 0.0
   texture_share: 0.0
+  deepen_blacks: true
   jitter_share: 0.8
   pool_megapixels: 400.0
   crops_per_sample: 256
+  echo: 1
+  echo_window: 256
   holdout: 5
 optimizer:
   learning_rate: 0.001
+  encoder_rate_share: 1.0
   betas:
   - 0.9
   - 0.99

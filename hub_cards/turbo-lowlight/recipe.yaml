@@ -1,28 +1,33 @@
 network: turbo
 config:
   widths:
-  - 32
   - 48
+  - 64
+  - 96
   depths:
   - 1
   - 1
+  - 2
   context_widths:
   - 32
-  - 48
   - 64
+  - 96
   context_depths:
   - 1
   - 1
-  - 1
+  - 2
   context_pivot: 0
+  context_local_contrast: false
   context_size: 64
   context_grid: 4
 pretrained_encoder: false
-steps: 9000
+steps: 16000
 minutes: null
 batch_size: 12
 gradient_accumulation: 1
 precision: auto
+compile_blocks: []
+cuda_graph: false
 seed: 0
 save_every: 1000
 validate_every: 2500
@@ -33,19 +38,25 @@ data:
     well-exposed: 1.0
   paired_share: 0.45
   resynthesis_share: 0.15
+  transplant_share: 0.0
   zoom:
   - 1.0
   - 4.0
   span: null
   turn_share: 0.25
   recolour_share: 0.4
+  overcast_share: 0.0
   texture_share: 0.0
-  jitter_share: 0.4
+  deepen_blacks: false
+  jitter_share: 0.3
   pool_megapixels: 400.0
   crops_per_sample: 256
+  echo: 1
+  echo_window: 256
   holdout: 10
 optimizer:
   learning_rate: 0.001
+  encoder_rate_share: 1.0
   betas:
   - 0.9
   - 0.99
