@@ -27,6 +27,8 @@ SIZES = {
 }
 PIXELS_4K = 3840 * 2160
 APP_LIMIT = 64e6
+# A folder holds this much of the network's time, so that importing torch does not decide the ratio.
+FOLDER_SECONDS = 60
 
 
 @dataclass
@@ -83,12 +85,21 @@ class Doors:
         summary = f"Baseline: {per_pixel * PIXELS_4K:.1f} s a 4K frame (timed at {size}: {probe.gigabytes:.1f} GB)."
         return f"{summary}\n\n{table(headings, rows, 2)}"
 
+    def growth(self) -> str:
+        photos, rows = [write_mosaic(self.scratch / f"{size}.jpg", *SIZES[size]) for size in ("4k", "100mp")], []
+        for model in (model for model in self.models if not model.startswith("uhddip")):
+            probe = measure("-m", "benchmarks.probes", "growth", model, self.device, self.dtype, *photos)
+            small, large = json.loads(probe.output)
+            rows.append([model, f"{small * 1e9:.0f}", f"{large * 1e9:.0f}", f"{large / small - 1:+.0%}"])
+        return table(["checkpoint", "ns a pixel at 4K", "at 100 megapixels", "growth"], rows)
+
     def cli(self) -> str:
         imports = min(measure("-c", "import torch; from transformers import PreTrainedModel").seconds for _ in range(3))
         rows = []
         for model in self.models:
             for size, photo in self.cases(model).items():
-                run = measure(*self._restore(model), photo, "-o", self.scratch / "result.png", "--overwrite")
+                command = (*self._restore(model), photo, "-o", self.scratch / "result.png", "--overwrite")
+                run = min(measure(*command) for _ in range(3))
                 rows.append(
                     [model, size, f"{run.seconds:.2f}", f"{run.seconds - imports:+.2f}", f"{run.gigabytes:.2f}"]
                 )
@@ -103,7 +114,7 @@ class Doors:
                 network = json.loads(
                     measure("-m", "benchmarks.probes", "restorer", model, self.device, self.dtype, photo).output
                 )["network"]
-                count = min(1000, max(3, round(30 / network)))
+                count = min(1000, max(3, round(FOLDER_SECONDS / network)))
                 folder = self.scratch / f"{model}-{size}"
                 folder.mkdir()
                 for number in range(count):

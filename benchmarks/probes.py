@@ -40,6 +40,20 @@ def restorer(name: str, device: str, dtype: str, *files: str) -> None:
         print(json.dumps({"decode": decode, "network": network, "gigabytes": gigabytes} | encode))
 
 
+def growth(name: str, device: str, dtype: str, small: str, large: str) -> None:
+    """Seconds a pixel at two sizes, over equal pixels and in turns: a short run more easily finds a quiet moment."""
+    restore = Restorer.from_pretrained(name, device, None if dtype == "auto" else dtype)
+    photos = [read_photo(Path(file)).pixels for file in (small, large)]
+    restore(photos[0])
+    seconds, pixels = [0.0, 0.0], [0, 0]
+    for _ in range(3):
+        for index, photo in enumerate(photos):
+            for _ in range(photos[1].size // photo.size):
+                seconds[index] += best_time(restore, photo, runs=1)
+                pixels[index] += photo.size // 3
+    print(json.dumps([total / count for total, count in zip(seconds, pixels, strict=True)]))
+
+
 def baseline(device: str, width: str, height: str) -> None:
     model, image = (
         UHDDIPForImageRestoration(UHDDIPConfig()).to(device),
@@ -56,5 +70,5 @@ def plain(name: str, side: str) -> None:
 
 
 if __name__ == "__main__":
-    probes: dict[str, Callable[..., None]] = {"restorer": restorer, "baseline": baseline, "plain": plain}
+    probes: dict[str, Callable[..., None]] = {probe.__name__: probe for probe in (restorer, growth, baseline, plain)}
     probes[sys.argv[1]](*sys.argv[2:])

@@ -9,7 +9,7 @@ from uhddip.hub.checkpoints import CHECKPOINTS
 from .doors import SIZES, Doors
 from .research import time_research_tools
 
-PARTS = ("python", "cli", "folder", "app", "xl", "research")
+PARTS = ("python", "growth", "cli", "folder", "app", "xl", "research")
 
 
 def main() -> None:

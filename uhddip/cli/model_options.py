@@ -1,6 +1,9 @@
 """The options that choose a checkpoint and how it runs, for `restore` and `eval`."""
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..hub.checkpoints import CHECKPOINTS, TASKS, locate
@@ -21,6 +24,18 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Importing torch makes a great many lasting objects, which the collector would walk again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@_kept_for_good()
 def load_restorer(arguments: argparse.Namespace) -> "Restorer":
     task, model = arguments.task, arguments.model
     if not (task or model):
