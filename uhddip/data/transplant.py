@@ -30,6 +30,6 @@ def lay_haze(haze: np.ndarray, clean: Shot, rng: np.random.Generator) -> Shot:
     height, width = rng.integers(FIT_SIZE // 2, FIT_SIZE + 1, 2)
     top, left = rng.integers(FIT_SIZE - height + 1), rng.integers(FIT_SIZE - width + 1)
     part = cv2.resize(haze[top : top + height, left : left + width], (FIELD_SIZE, FIELD_SIZE))
-    part = np.rot90(part[:, :: rng.choice((1, -1))], rng.integers(4))
+    part = np.rot90(part[:, :: rng.choice((1, -1))], int(rng.integers(4)))
     transmission, veil = np.ascontiguousarray(part[..., 0]), np.ascontiguousarray(part[..., 1:])
     return clean.map(lambda pixels, t, veil: (pixels * t + veil).clip(0, 1), transmission, veil)
