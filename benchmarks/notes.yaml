@@ -65,8 +65,9 @@ checkpoints:
       al. 2018). Ten of each were held out. LOL is research data whose copies state no licence, so check its terms before
       commercial use.
     fails: >-
-      It leaves some of the noise that it brings out. It lifts night scenes toward daylight, which washes out lit walls, and
-      a backlit subject can come out flat and milky; lower the strength for both.
+      It leaves some of the noise that it brings out, and can take fine, strongly coloured texture for noise and smear it. It
+      lifts night scenes toward daylight, which washes out lit walls, and a backlit subject can come out flat and milky; lower
+      the strength for both.
   uhddip-snow:
     about: Removes the UHDDIP paper's synthetic snow, with UHDDIP exactly as published and a weight-free normal prior.
     license: apache-2.0

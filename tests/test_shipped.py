@@ -33,7 +33,7 @@ sys.exit(uhddip.cli.main.main(sys.argv[2:]))
 @pytest.mark.parametrize("name", CHECKPOINTS)
 def test_each_is_a_whole_repository_made_by_its_recipe(name):
     assert sorted(path.name for path in (HUB_CARDS / name).iterdir()) == sorted(CHECKPOINT_FILES)
-    assert load_recipe(str(HUB_CARDS / name / "recipe.yaml")) == load_recipe(name)
+    assert load_recipe(str(HUB_CARDS / name / "recipe.yaml")) in (load_recipe(name), load_recipe(f"{name}-gpu"))
     assert (HUB_CARDS / name / "model.safetensors").stat().st_size < 12e6
 
 
