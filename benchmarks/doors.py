@@ -41,9 +41,8 @@ class Doors:
     whole_baseline: bool
 
     def cases(self, model: str) -> dict[str, Path]:
-        """A model's photos by size. UHDDIP, at seconds a frame, stops at 4K."""
-        limit = PIXELS_4K if model.startswith("uhddip") else float("inf")
-        return {size: self.photos[size] for size in SIZES if size in self.sizes and pixels(size) <= limit}
+        """A model's photos by size."""
+        return {size: self.photos[size] for size in SIZES if size in self.sizes and is_timed(model, size)}
 
     @cached_property
     def photos(self) -> dict[str, Path]:
@@ -87,7 +86,7 @@ class Doors:
 
     def growth(self) -> str:
         photos, rows = [write_mosaic(self.scratch / f"{size}.jpg", *SIZES[size]) for size in ("4k", "100mp")], []
-        for model in (model for model in self.models if not model.startswith("uhddip")):
+        for model in (model for model in self.models if is_timed(model, "100mp")):
             probe = measure("-m", "benchmarks.probes", "growth", model, self.device, self.dtype, *photos)
             small, large = json.loads(probe.output)
             rows.append([model, f"{small * 1e9:.0f}", f"{large * 1e9:.0f}", f"{large / small - 1:+.0%}"])
@@ -184,6 +183,11 @@ class Doors:
     def _restore(self, model: object) -> list[object]:
         dtype = [] if self.dtype == "auto" else ["--dtype", self.dtype]
         return ["-m", "uhddip", "restore", "--model", model, "--device", self.device, *dtype]
+
+
+def is_timed(model: str, size: str) -> bool:
+    """UHDDIP, at seconds a frame, stops at 4K."""
+    return pixels(size) <= PIXELS_4K or not model.startswith("uhddip")
 
 
 def pixels(size: str) -> int:

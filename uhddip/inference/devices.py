@@ -1,5 +1,6 @@
-"""Choosing the device and the precision."""
+"""Choosing the device and the precision, and moving arrays there."""
 
+import numpy as np
 import torch
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
@@ -25,3 +26,10 @@ def choose_dtype(device: torch.device, dtype: str | torch.dtype | None = None) -
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def upload(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":  # only a copy from page-locked memory can overlap with arithmetic
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=True)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ..models.contract import ExactNetwork, Network
+from .devices import upload
 from .pixels import PaddedPicture, require_finite
 from .reduced import PIECE_VALUES, SWEEP_COUNT, run_reduced
 from .sweep import PieceSweep, Progress, computing
@@ -111,10 +112,7 @@ class Runner:
 
     def _upload(self, picture: np.ndarray) -> Tensor:
         """Pixels cross to the device at their own depth, and are widened there piece by piece."""
-        pixels = torch.from_numpy(np.require(picture, requirements=["C", "W"]))
-        if self.device.type == "cuda":  # only a copy from page-locked memory can overlap with arithmetic
-            pixels = pixels.pin_memory()
-        return pixels.to(self.device, non_blocking=True).permute(2, 0, 1)[None]
+        return upload(np.require(picture, requirements=["C", "W"]), self.device).permute(2, 0, 1)[None]
 
     def _blank(self, like: Tensor, dtype: np.dtype) -> Tensor:
         if self.device.type != "cpu":

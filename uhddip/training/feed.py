@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ..data.batches import Batch, Batches, State
+from ..inference.devices import upload
 
 # A batch as the network's arguments, and the state that resumes just after it.
 Fed = tuple[dict[str, Tensor], State]
@@ -23,7 +24,7 @@ def feed(batches: Batches, state: State | None, device: torch.device, threads: i
             yield from _echo(batches, fresh, state or {"step": 0, "oldest": None}, device)
         else:
             for batch in fresh:
-                yield {name: _channels_first(_upload(a, device)) for name, a in batch.arrays.items()}, batch.state
+                yield {name: _channels_first(upload(a, device)) for name, a in batch.arrays.items()}, batch.state
 
 
 def _echo(batches: Batches, fresh: Iterator[Batch], start: State, device: torch.device) -> Iterator[Fed]:
@@ -38,18 +39,13 @@ def _echo(batches: Batches, fresh: Iterator[Batch], start: State, device: torch.
             for name, array in batch.arrays.items():
                 if name not in kept:
                     kept[name] = torch.empty(window, *array.shape, device=device)
-                kept[name][made % window] = _upload(array, device)
+                kept[name][made % window] = upload(array, device)
             states.append(batch.state)
             made += 1
         rng = np.random.default_rng([*batches.seed, step, 1])
-        chosen = _upload(rng.choice(min(made, window) * size, size, replace=False), device)
+        chosen = upload(rng.choice(min(made, window) * size, size, replace=False), device)
         tensors = {name: _channels_first(crops.flatten(0, 1)[chosen]) for name, crops in kept.items()}
         yield tensors, {"step": step + 1, "oldest": states[0]}
-
-
-def _upload(array: np.ndarray, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(array)
-    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def _channels_first(tensor: Tensor) -> Tensor:

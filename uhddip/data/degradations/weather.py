@@ -6,6 +6,8 @@ import numpy as np
 from .masks import MaskMaker, blur, draw_mask, line_kernel
 from .shot import Shot, jpeg, log_uniform, screen
 
+DOWNPOUR_MEAN = 0.25
+
 
 def _drops(height: int, width: int, count: float, rng: np.random.Generator) -> np.ndarray:
     """Scattered points, most of them dim."""
@@ -40,7 +42,7 @@ def rain_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def downpour_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
-    """So many streaks that they merge into a grain along the fall, about a mean of one quarter."""
+    """So many streaks that they merge into a grain along the fall, about `DOWNPOUR_MEAN`."""
     angle, grain = 90 + np.clip(rng.normal(0, 12), -35, 35), np.zeros((height, width), np.float32)
     length, thickness = log_uniform(rng, 10, 70), log_uniform(rng, 0.35, 1.1)
     for _ in range(rng.integers(1, 4)):
@@ -49,7 +51,7 @@ def downpour_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarr
         layer = blur(cv2.filter2D(drops, -1, kernel), thickness)
         grain += rng.uniform(0.4, 1) * (layer - layer.mean()) / (layer.std() + 1e-6)
         length, thickness = length * rng.uniform(1, 1.6), thickness * rng.uniform(1.2, 1.9)
-    return (0.25 + 0.1 * grain / (grain.std() + 1e-6)).clip(0, 1)
+    return (DOWNPOUR_MEAN + 0.1 * grain / (grain.std() + 1e-6)).clip(0, 1)
 
 
 def snow_mask(height: int, width: int, rng: np.random.Generator) -> np.ndarray:
@@ -111,8 +113,8 @@ def add_rain(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
 def add_downpour(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     """Its veil cannot be told from the scene's own, so the target keeps that and loses only the streaks."""
     strength = log_uniform(rng, 0.12, 0.9)
-    grain = (draw_mask(downpour_mask, clean.pixels, rng) - 0.25) * strength
-    veiled = clean.with_pixels(clean.pixels + 0.25 * strength * (1 - clean.pixels))
+    grain = (draw_mask(downpour_mask, clean.pixels, rng) - DOWNPOUR_MEAN) * strength
+    veiled = clean.with_pixels(clean.pixels + DOWNPOUR_MEAN * strength * (1 - clean.pixels))
     return _lay_over(grain + _draw_weather(rain_mask, clean, rng) * rng.uniform(0, 0.6), 0.2, veiled, rng)
 
 
