@@ -129,7 +129,7 @@ def on_two_processes(*arguments):
         "--master_addr=127.0.0.1",
         f"--master_port={free_port()}",
     ]
-    environment = os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "GLOO_SOCKET_IFNAME": "lo"}
     return subprocess.run(
         [*launcher, *map(str, arguments)], cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300
     )

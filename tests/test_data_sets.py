@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from uhddip.data.degradations import DEGRADATIONS, Shot
 from uhddip.data.degradations.paper import RAIN_ANGLES
 from uhddip.data.pairs import find_pairs, read_pictures
+from uhddip.data.shards import as_stored, write_shards
 from uhddip.data.stream import Position, ShardStream
 from uhddip.photos.photo import to_float
 
@@ -187,3 +188,20 @@ def test_photos_named_like_inputs_are_clean_only_if_the_user_says_so(uhddip, tmp
         save(picture(), tmp_path / "set" / name)
     assert_refused(uhddip("pack", tmp_path / "set", "-o", tmp_path / "shards"), "--clean")
     assert "clean photos" in uhddip("pack", tmp_path / "set", "-o", tmp_path / "shards", "--clean").stdout
+
+
+def test_a_second_pack_that_fails_takes_nothing_from_one_under_way(pairs, tmp_path):
+    found, output = find_pairs(pairs), tmp_path / "packed/shards"
+    store = as_stored(found)
+
+    def refuse(pair):
+        raise ValueError("unreadable")
+
+    def store_beside_a_rival(pair):
+        with pytest.raises(ValueError, match="unreadable"):
+            write_shards(found, output, encode=refuse)
+        return store(pair)
+
+    assert write_shards(found, output, 1e-6, store_beside_a_rival) == len(found)
+    assert len(list(output.iterdir())) == len(found)
+    assert list(output.parent.iterdir()) == [output]

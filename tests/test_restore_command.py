@@ -112,7 +112,7 @@ def test_processes_share_a_folder(checkpoint, tmp_path):
     for number in range(5):
         save(picture(seed=number), tmp_path / f"in/{number}.png")
     result = on_two_processes("-m", "uhddip", "restore", tmp_path / "in", "--model", checkpoint, "-o", tmp_path / "out")
-    assert result.stdout.count("5 done, 0 skipped, 0 failed") == 1, result.stderr
+    assert (result.returncode, result.stdout) == (0, "5 done, 0 skipped, 0 failed\n"), result.stderr
     assert tree(tmp_path / "out") == tree(tmp_path / "in")
 
 

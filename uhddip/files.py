@@ -3,21 +3,24 @@
 import hashlib
 import os
 import shutil
+import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
 def scratch_folder(beside: Path) -> Iterator[Path]:
-    """A hidden folder for making `beside`. Its name is fixed, so a rerun clears what a killed run left."""
-    folder = beside.parent / f".partial-{hashlib.sha256(os.fsencode(beside.name)).hexdigest()[:16]}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    """A hidden folder for making `beside`, shared with no other attempt. Success clears what killed attempts left."""
+    attempts = beside.parent / f".partial-{hashlib.sha256(os.fsencode(beside.name)).hexdigest()[:16]}"
+    attempts.mkdir(parents=True, exist_ok=True)
     try:
-        yield folder
+        with tempfile.TemporaryDirectory(dir=attempts, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+        shutil.rmtree(attempts, ignore_errors=True)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):  # it is gone, or another attempt is at work
+            attempts.rmdir()
 
 
 @contextmanager

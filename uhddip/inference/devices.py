@@ -1,5 +1,7 @@
 """Choosing the device and the precision, and moving arrays there."""
 
+import os
+
 import numpy as np
 import torch
 
@@ -15,6 +17,11 @@ def choose_device(device: str | torch.device | None = None) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ValueError(f"device {device} is not available here") from error
     return chosen
+
+
+def launched_on_cpu() -> bool:
+    """Whether launched processes work on the CPU: there is no GPU, or `accelerate launch --cpu` said so."""
+    return not torch.cuda.is_available() or os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true"
 
 
 def choose_dtype(device: torch.device, dtype: str | torch.dtype | None = None) -> torch.dtype:

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 
 from ..machine import process_count, thread_count, under_launcher
+from .devices import launched_on_cpu
 
 Item = TypeVar("Item")
 
@@ -21,7 +22,8 @@ class Processes:
         if process_count() > 1:
             from accelerate import PartialState
 
-            self._state = PartialState(timeout=timedelta(days=1))  # shares of a folder may end far apart
+            # Unless told of the CPU, each process would take itself for the only one. Shares may end far apart.
+            self._state = PartialState(cpu=launched_on_cpu(), timeout=timedelta(days=1))
         self.is_first = self._state is None or self._state.is_main_process
         self.device: torch.device | None = self._state.device if self._state else None
 

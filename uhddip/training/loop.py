@@ -20,7 +20,7 @@ from transformers import PreTrainedModel
 from ..data.batches import Batches, State
 from ..data.stream import ShardStream
 from ..hub.checkpoints import locate
-from ..inference.devices import choose_dtype
+from ..inference.devices import choose_dtype, launched_on_cpu
 from ..inference.normals import Marigold
 from ..inference.restorer import Restorer
 from ..models.registry import NETWORKS, build_config, load_model
@@ -41,7 +41,11 @@ def train(recipe: Recipe, data: Sequence[str], output: Path, init: str | None = 
     """Train to the recipe's end, continuing from `output`'s last save if it has one."""
     patience = InitProcessGroupKwargs(timeout=timedelta(hours=2))  # the other processes wait while one validates
     accelerator = Accelerator(
-        mixed_precision=_precision(recipe), log_with="tensorboard", project_dir=output, kwargs_handlers=[patience]
+        cpu=launched_on_cpu(),
+        mixed_precision=_precision(recipe),
+        log_with="tensorboard",
+        project_dir=output,
+        kwargs_handlers=[patience],
     )
     try:
         Run(recipe, data, RunFolder(output, accelerator), init).finish(loader_threads)
@@ -155,10 +159,8 @@ def _precision(recipe: Recipe) -> str:
         return launched
     if recipe.precision != "auto":
         return recipe.precision
-    on_gpu = torch.cuda.is_available() and os.environ.get("ACCELERATE_USE_CPU", "").lower() != "true"
-    return {torch.bfloat16: "bf16", torch.float16: "fp16"}.get(
-        choose_dtype(torch.device("cuda" if on_gpu else "cpu")), "no"
-    )
+    dtype = choose_dtype(torch.device("cpu" if launched_on_cpu() else "cuda"))
+    return {torch.bfloat16: "bf16", torch.float16: "fp16"}.get(dtype, "no")
 
 
 def _build_network(recipe: Recipe, origin: Path | None) -> PreTrainedModel:
