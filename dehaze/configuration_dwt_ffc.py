@@ -26,6 +26,9 @@ class DWTFFCConfig(PreTrainedConfig):
     # Project those features to these widths with 1x1s, for encoders whose own the pixel shuffles do not divide.
     encoder_widths: list[int] | tuple[int, ...] | None = None
 
+    # Not in the paper: the network gives smooth maps that stretch the photo's contrast, and paints no pixels.
+    stretch_contrast: bool = False
+
     # Normalise each input by its own statistics, as the authors' test script does, not by those from training.
     batch_statistics: bool = False
     # A large photo is run in feathered tiles of at most this height and width...
@@ -36,6 +39,8 @@ class DWTFFCConfig(PreTrainedConfig):
     # A network trained on whole scenes at one size runs with the shorter side at that size, and its change is carried
     # to the full photo along the photo's own edges. None runs every pixel through the network.
     working_size: int | None = None
+    # How far that change is smoothed on the way, as a share of the shorter side.
+    working_reach: float = 1 / 24
 
     def validate_fields(self) -> None:
         if not (self.use_frequency_branch or self.use_prior_branch):
@@ -46,3 +51,5 @@ class DWTFFCConfig(PreTrainedConfig):
             raise ValueError("tile_grid is a number of rows and a number of columns")
         if self.working_size is not None and self.working_size < 32:
             raise ValueError("working_size must be at least 32")
+        if not self.working_reach > 0:
+            raise ValueError("working_reach must be positive")

@@ -12,6 +12,7 @@ from transformers.utils import ModelOutput
 from .configuration_dwt_ffc import DWTFFCConfig
 from .frequency_branch import FrequencyBranch
 from .prior_branch import PriorBranch, build_encoder
+from .stretch import STRETCH_MAPS, reveal_detail, stretch
 
 __all__ = ["DWTFFCConfig", "DWTFFCForImageRestoration"]
 
@@ -40,7 +41,8 @@ class DWTFFCForImageRestoration(PreTrainedModel):
         self.frequency = FrequencyBranch(config) if config.use_frequency_branch else None
         self.prior = PriorBranch(config) if config.use_prior_branch else None
         width = sum(branch.out_channels for branch in (self.frequency, self.prior) if branch)
-        self.fusion = nn.Conv2d(width, 3, 7, padding=3, padding_mode="reflect")
+        outputs = STRETCH_MAPS if config.stretch_contrast else 3
+        self.fusion = nn.Conv2d(width, outputs, 7, padding=3, padding_mode="reflect")
         self.post_init()
 
     @property
@@ -66,7 +68,14 @@ class DWTFFCForImageRestoration(PreTrainedModel):
             image = functional.pad(
                 image, (0, right, 0, bottom), "reflect" if bottom < height and right < width else "replicate"
             )
-        features = torch.cat([branch(image) for branch in (self.frequency, self.prior) if branch], 1)
-        restored = self.fusion(features)[..., :height, :width].to(pixel_values.dtype).tanh()
+        if self.config.stretch_contrast:
+            restored = stretch(image, self._fuse(reveal_detail(image)))
+        else:
+            restored = self._fuse(image).tanh()
+        restored = restored[..., :height, :width]
         loss = None if labels is None else functional.smooth_l1_loss(restored, labels)
         return DWTFFCOutput(loss=loss, reconstruction=restored)
+
+    def _fuse(self, image: Tensor) -> Tensor:
+        features = torch.cat([branch(image) for branch in (self.frequency, self.prior) if branch], 1)
+        return self.fusion(features).to(image.dtype)

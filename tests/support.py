@@ -43,7 +43,7 @@ SMALL = {
         },
     ),
     "dwt-ffc": ("dwt-ffc", SMALL_DWT),
-    "dwt-ffc-reduced": ("dwt-ffc", SMALL_DWT | {"working_size": 32}),
+    "dwt-ffc-reduced": ("dwt-ffc", SMALL_DWT | {"stretch_contrast": True, "working_size": 32}),
 }
 
 

@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 from dehaze import DWTFFCConfig, DWTFFCForImageRestoration
 from dehaze.discriminator import Discriminator
 from dehaze.losses import ms_ssim
+from dehaze.stretch import stretch
 from uhddip import UHDDIPConfig, UHDDIPForImageRestoration
 from uhddip.evaluation.cost import multiply_adds
 from uhddip.models.registry import build_config, load_model, save_model
 
 from .support import SMALL, batch, picture, random_model
 
-NETWORKS = [kind for kind in SMALL if kind != "dwt-ffc-reduced"]
 FIXED_FILTER_WEIGHTS = 112
 
 
-@pytest.fixture(scope="module", params=NETWORKS)
+@pytest.fixture(scope="module", params=list(SMALL))
 def model(request):
     return random_model(request.param)
 
@@ -51,7 +51,7 @@ def test_saving_and_loading_changes_nothing(model, tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "changes"),
-    [(kind, {}) for kind in NETWORKS]
+    [(kind, {}) for kind in SMALL]
     + [
         ("uhddip", {f"use_{part}": False})
         for part in ("pfi", "spfi", "dpfi", "normal_prior", "gradient_prior", "auxiliary_loss")
@@ -75,6 +75,25 @@ def test_uhddip_computes_the_same_with_and_without_gradients():
     with torch.no_grad():
         inferred = model(pictures).reconstruction
     torch.testing.assert_close(inferred, model(pictures).reconstruction, atol=1e-5, rtol=0)
+
+
+def test_stretching_contrast_starts_from_the_photo_and_keeps_its_detail():
+    model, photo = random_model("dwt-ffc-reduced"), batch(picture())
+    with torch.no_grad():
+        model.fusion.weight.zero_()
+        model.fusion.bias.zero_()
+        torch.testing.assert_close(model(photo).reconstruction, photo)
+        model.fusion.bias[:2] = torch.tensor([2, -100])  # more gain, about the airlight
+        gains = model(photo).reconstruction.diff() / photo.diff()
+    torch.testing.assert_close(gains[photo.diff() != 0].aminmax(), (torch.tensor(1.794),) * 2, atol=1e-3, rtol=0)
+
+
+def test_stretching_contrast_paints_no_patches_of_colour_onto_plain_fog():
+    fog, maps = torch.full((1, 3, 32, 32), 0.7), torch.randn(1, 5, 32, 32, generator=torch.Generator().manual_seed(0))
+    maps[:, 0] = 2  # as thick everywhere
+    cleared = stretch(fog, maps)
+    assert cleared.mean(1).std() > 1e-3
+    assert (cleared - cleared.mean(1, keepdim=True)).std((2, 3)).max() < 1e-6
 
 
 def count(network, config):

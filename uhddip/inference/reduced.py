@@ -14,8 +14,6 @@ from torch.nn import functional
 from ..models.turbo.context import pool, positions, spread
 from .sweep import PieceSweep
 
-# How far each fit looks, as a share of the small copy's shorter side.
-REACH = 1 / 24
 # Below this variance an area is too flat to show a gain, and takes that of a wider neighbourhood.
 FLATNESS = 2e-4
 MAX_GAIN = 8
@@ -33,9 +31,9 @@ def _blur(maps: Tensor, sigma: float) -> Tensor:
     return weights(maps.shape[2]) @ maps @ weights(maps.shape[3]).T
 
 
-def fit_gain_and_offset(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
+def fit_gain_and_offset(before: Tensor, after: Tensor, reach: float) -> tuple[Tensor, Tensor]:
     """One gain for all colours, so that it cannot tint fine detail, and an offset for each."""
-    sigma, gain = REACH * min(before.shape[-2:]), before.new_ones(())
+    sigma, gain = reach * min(before.shape[-2:]), before.new_ones(())
     for scale in (6 * sigma, sigma):
         before_mean, after_mean = _blur(before, scale), _blur(after, scale)
         covariance = (_blur(before * after, scale) - before_mean * after_mean).mean(1, keepdim=True)
@@ -44,7 +42,9 @@ def fit_gain_and_offset(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor]:
     return _blur(gain, sigma).expand_as(before), _blur(after_mean - gain * before_mean, sigma)
 
 
-def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, sweep: PieceSweep) -> None:
+def run_reduced(
+    network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor, size: int, reach: float, sweep: PieceSweep
+) -> None:
     height, width = image.shape[-2:]
     factor = max(1, min(height, width) // (2 * size))
     reduced = pool(image[..., : height - height % factor, : width - width % factor], factor, sweep)
@@ -52,7 +52,7 @@ def run_reduced(network: Callable[[Tensor], Tensor], image: Tensor, into: Tensor
     small = functional.interpolate(reduced, shape, mode="bilinear", antialias=True)
     with torch.autocast(image.device.type, enabled=False):  # at this size, full precision costs little
         restored = network(small).clamp(0, 1)
-        curves = torch.stack(fit_gain_and_offset(small, restored), 1).permute(0, 1, 3, 4, 2).contiguous()
+        curves = torch.stack(fit_gain_and_offset(small, restored, reach), 1).permute(0, 1, 3, 4, 2).contiguous()
 
     def apply(pixels: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         gain, offset = spread(curves, rows, columns)

@@ -82,7 +82,7 @@ class Runner:
             run_in_tiles(self._network, [image, *normals], result, (plan.tile,) * 2, plan.tile // 4, None, progress)
         elif self.model.splitting == "reduced":
             sweep = PieceSweep(dtype, self._piece_values(PIECE_VALUES) // plan.shrink, SWEEP_COUNT, progress)
-            run_reduced(self._network, image, result, config.working_size, sweep)
+            run_reduced(self._network, image, result, config.working_size, config.working_reach, sweep)
         else:
             run_in_tiles(
                 self._network, [image], result, config.tile_size, config.tile_overlap, config.tile_grid, progress

@@ -18,7 +18,7 @@ class Network(Protocol):
     """A `PreTrainedModel` whose output has `.reconstruction`, and with labels `.loss`."""
 
     # "exact" makes it an `ExactNetwork`. With "tiles" its config has `tile_size`, `tile_overlap` and `tile_grid`,
-    # and with "reduced" a `working_size`.
+    # and with "reduced" `working_size` and `working_reach`.
     splitting: Literal["exact", "tiles", "reduced"]
     config: Any
     size_multiple: int
