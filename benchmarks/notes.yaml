@@ -25,31 +25,31 @@ closing: |
   | `lol/test` | 15 pairs, real low light | LOL, Wei et al. 2018 |
 
   They are not ours to redistribute. LOL's own split shares scenes between training and test (10 of these 15), which
-  flatters every model trained on it. Our synthetic smoke was reworked after we saw failures on the NH-HAZE test pairs, so
-  that set is no longer blind.
+  flatters every model trained on it. Our synthetic smoke was reworked after we saw failures on the NH-HAZE test pairs, and
+  `dwt-ffc-haze` was revised after we saw its scores there, so that set is no longer blind.
 checkpoints:
   turbo-snow:
     about: Removes falling snow, with Turbo, our own fast network.
     license: apache-2.0
     data: >-
       129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's weather, our own synthetic
-      snow (less dense than today's), or none. It started from `turbo-rain`.
+      snow, or none. It started from `turbo-rain`.
     fails: >-
-      On real photos it removes distinct flakes, but leaves faint, fine snow and large blurred flakes. It can dim small
-      bright details that look like flakes.
+      On real photos it removes most flakes, but leaves faint snow before busy detail, and large blurred flakes. It can dim
+      small bright details that look like flakes.
   turbo-rain:
     about: Removes rain streaks, with Turbo, our own fast network.
     license: apache-2.0
     data: >-
       129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's rain, our own synthetic rain
-      (without downpours), or none.
+      and downpours, or none.
     fails: >-
-      On real photos it removes distinct streaks, but only softens a dense downpour, and leaves its veil, splashes and large
-      drops. It can dim thin, bright, upright lines.
+      On real photos it removes streaks and most of a dense downpour, but leaves its veil, splashes and large drops. Behind
+      rain it can smooth away upright texture, such as the grain of planks, and it can dim thin, bright, upright lines.
   turbo-haze:
     about: Removes haze, with Turbo, our own fast network.
     license: other
-    data: >-
+    data: &hazy >-
       129 freely licensed wallpaper photos and 73 well-lit rooms of LOL (Wei et al. 2018), given synthetic haze, fog or smoke,
       haze lifted from real pairs, or nothing; and those pairs: 7 of NH-HAZE (Ancuti et al. 2020) and 25 of I-HAZE (Ancuti et
       al. 2018). A few photos and pairs were held out. The three sets are research data whose copies state no licence, so
@@ -89,13 +89,12 @@ checkpoints:
     fails: It drains colour, leaves noise, and brightens photos that were well exposed. Use the Turbo checkpoint.
   dwt-ffc-haze:
     about: >-
-      Removes haze, with DWT-FFC and a small encoder that started from timm's ImageNet ConvNeXt-Atto. `Restorer` runs it on
-      a small copy of the photo and carries the change to full size; the bare model expects a shorter side of about 128 pixels.
+      Removes haze, with DWT-FFC, our `stretch_contrast` output, and a small encoder that started from timm's ImageNet
+      ConvNeXt-Atto. `Restorer` runs it on a small copy of the photo and carries the change to full size; the bare
+      model expects a shorter side of about 64 pixels.
     license: other
-    data: >-
-      129 freely licensed wallpaper photos given synthetic haze, fog, smoke or nothing, and real pairs: 7 of NH-HAZE (Ancuti
-      et al. 2020) and 25 of I-HAZE (Ancuti et al. 2018). A few of each were held out. Those two are research data whose
-      copies state no licence, so check their terms before commercial use.
+    data: *hazy
     fails: >-
-      It mistakes thick, patchy smoke for a bright scene and leaves it. It can tint dense fog and skies a little, and it
-      changes the tone of clean photos. It does not remove the noise that dehazing brings out.
+      It takes dense fog for smoke over a dark scene, and makes it gloomy; lower the strength. It leaves most light, distant
+      haze, and can warm a grey sky a little. Under thick smoke it restores the tone, but little colour or detail, and it
+      removes no noise.

@@ -5,39 +5,49 @@ config:
   - 96
   - 96
   - 128
-  working_size: 128
+  stretch_contrast: true
+  working_size: 64
+  working_reach: 0.02
 pretrained_encoder: true
-steps: 3300
-minutes: null
+steps: 4200
+minutes: 22.0
 batch_size: 8
 gradient_accumulation: 1
 precision: auto
-seed: 0
-save_every: 500
-validate_every: 1000
+compile_blocks: []
+cuda_graph: false
+seed: 1
+save_every: 250
+validate_every: 5000
 data:
-  crop_size: 96
+  crop_size: 64
   degradations:
-    haze: 7.0
-    smoke: 3.0
+    haze: 8.0
+    smoke: 2.0
     clean: 1.0
-  paired_share: 0.2
+  paired_share: 0.3
   resynthesis_share: 0.55
+  transplant_share: 0.3
   zoom:
   - 1.0
   - 1.0
   span:
-  - 0.55
+  - 0.45
   - 1.1
   turn_share: 0.25
-  recolour_share: 0.7
+  recolour_share: 0.6
+  overcast_share: 0.0
   texture_share: 0.0
+  deepen_blacks: true
   jitter_share: 0.8
   pool_megapixels: 400.0
   crops_per_sample: 256
+  echo: 1
+  echo_window: 256
   holdout: 5
 optimizer:
-  learning_rate: 0.001
+  learning_rate: 0.0004
+  encoder_rate_share: 0.25
   betas:
   - 0.9
   - 0.99

@@ -1,35 +1,44 @@
 network: turbo
 config: {}
 pretrained_encoder: false
-steps: 26000
-minutes: null
+steps: 52000
+minutes: 61.0
 batch_size: 8
 gradient_accumulation: 1
 precision: auto
-seed: 0
+compile_blocks: []
+cuda_graph: false
+seed: 1
 save_every: 1000
 validate_every: 5000
 data:
   crop_size: 128
   degradations:
     paper-rain: 4.0
-    rain: 5.0
-    clean: 1.5
+    rain: 3.5
+    downpour: 1.0
+    clean: 1.8
   paired_share: 0.5
   resynthesis_share: 0.0
+  transplant_share: 0.0
   zoom:
   - 0.6
   - 4.0
   span: null
   turn_share: 1.0
   recolour_share: 0.5
+  overcast_share: 0.2
   texture_share: 0.12
+  deepen_blacks: false
   jitter_share: 0.0
   pool_megapixels: 400.0
   crops_per_sample: 256
+  echo: 1
+  echo_window: 256
   holdout: 6
 optimizer:
-  learning_rate: 0.0015
+  learning_rate: 0.0008
+  encoder_rate_share: 1.0
   betas:
   - 0.9
   - 0.99

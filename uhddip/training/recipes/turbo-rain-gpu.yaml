@@ -12,7 +12,6 @@ validate_every: 20000
 data:
   crop_size: 256
   degradations: {paper-rain: 4, rain: 3.5, downpour: 1.2, clean: 1.3}
-  overcast_share: 0.2
   texture_share: 0.08
   echo: 3
 optimizer:

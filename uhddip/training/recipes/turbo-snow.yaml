@@ -1,6 +1,6 @@
 # Data: clean photos. Start it from turbo-rain, with --init.
 base: turbo-rain
-steps: 16000
+steps: 25922
 data:
-  degradations: {paper-snow: 5, snow: 4, clean: 1.5}
+  degradations: {paper-snow: 4.5, snow: 3.7, clean: 2.2}
   texture_share: 0.05
