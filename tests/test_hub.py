@@ -62,6 +62,7 @@ def hub(tmp_path_factory):
             "HF_TOKEN": "hf_test",
             "HF_HUB_DISABLE_XET": "1",
             "HF_HUB_OFFLINE": "0",
+            "HF_HUB_ETAG_TIMEOUT": "60",  # an inherited one may be too long for a socket
         }
         shards = pack(write_pairs(folder / "pairs", 6), 0.03).rename(tmp_path_factory.mktemp("data") / "pairs")
         (shards / "private-notes.txt").write_text("not for the Hub")

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from skimage.data import astronaut
 
 from benchmarks.baseline import run_baseline
 from uhddip import Restorer
@@ -44,7 +45,9 @@ def test_each_is_a_whole_repository_made_by_its_recipe(name):
 @pytest.mark.parametrize(("name", "task"), CHECKPOINTS.items())
 def test_each_does_its_job_and_half_precision_costs_nothing(name, task):
     degrade = DEGRADATIONS[f"paper-{task}" if task in ("snow", "rain") else task]
-    degraded, clean = (shot.pixels for shot in degrade(Shot(to_float(picture(256, 384))), np.random.default_rng(3)))
+    # DWT-FFC judges brightness by what it recognises, so it needs a photograph; its card says how it does on graphics.
+    scene = astronaut() if name == "dwt-ffc-haze" else picture(256, 384)
+    degraded, clean = (shot.pixels for shot in degrade(Shot(to_float(scene)), np.random.default_rng(3)))
     exact, fast = (
         psnr(to_float(Restorer.from_pretrained(name, dtype=dtype)(from_float(degraded))), clean)
         for dtype in ("float32", None)
