@@ -164,10 +164,32 @@ def test_echoed_crops_resume_exactly(train, tmp_path):
     assert saved["streams"][0]["oldest"]["batch"] == 5  # nine fresh batches were cut, and four are kept
 
 
-def test_an_encoder_learns_at_its_own_share_of_the_rate(train, tmp_path):
+def test_muon_learns_and_resumes_exactly(train, tmp_path):
+    muon = settings(optimizer__algorithm="muon", optimizer__schedule="constant")
+    for output, steps in (("whole", 40), ("parts", 7), ("parts", 40)):
+        assert train(output, "--steps", steps, *muon).returncode == 0
+    scores = [event.value for event in curves(tmp_path / "whole").Scalars("validation/psnr")]
+    assert scores[-1] > scores[0] + 0.3
+    assert weights(tmp_path / "parts") == weights(tmp_path / "whole")
+
+
+def test_muon_moves_every_direction_about_as_far(train, tmp_path):
+    train("first", "--steps", 5)
+    one_step = settings(optimizer__algorithm="muon", optimizer__warmup_steps=0, optimizer__ema_decay=0)
+    train("second", "--init", tmp_path / "first", "--steps", 1, *one_step)
+    before, after = (load_file(tmp_path / run / "model.safetensors")["stem.weight"] for run in ("first", "second"))
+    update = (after - before).flatten(1) / 3e-3
+    strengths = torch.linalg.svdvals(update)
+    assert strengths[0] < 2 * strengths.median()
+    assert update.square().mean().sqrt() == pytest.approx(0.2, rel=0.3)
+
+
+@pytest.mark.parametrize("algorithm", ["adamw", "muon"])
+def test_an_encoder_learns_at_its_own_share_of_the_rate(train, tmp_path, algorithm):
     (tmp_path / "tiny.yaml").write_text(
         f"network: dwt-ffc\nconfig: {json.dumps(SMALL['dwt-ffc'][1])}\nsteps: 1\nbatch_size: 2\n"
-        "data: {crop_size: 32, holdout: 0}\noptimizer: {encoder_rate_share: 0, schedule: constant}"
+        "data: {crop_size: 32, holdout: 0}\n"
+        f"optimizer: {{algorithm: {algorithm}, encoder_rate_share: 0, schedule: constant}}"
     )
     train("first")
     train("second", "--init", tmp_path / "first")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import chain
-from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -17,6 +16,7 @@ from dehaze.discriminator import Discriminator, discriminator_loss, generator_lo
 from dehaze.losses import PerceptualLoss, ms_ssim
 
 from .graphs import RecordedBackward, compile_blocks
+from .optimizers import build_optimizers
 from .recipe import Recipe
 
 
@@ -44,15 +44,9 @@ class Learner:
         settings = recipe.optimizer
         for module in filter(None, (network, self.discriminator)):
             module.to(accelerator.device).to(memory_format=torch.channels_last).train()
-            optimizer = torch.optim.AdamW(
-                _parameter_groups(module, settings.encoder_rate_share),
-                settings.learning_rate,
-                settings.betas,
-                weight_decay=settings.weight_decay,
-                fused=True,
-            )
+            optimizers = build_optimizers(module, settings)
             self.modules.append(accelerator.prepare(module))
-            self.optimizers.append(accelerator.prepare(optimizer))
+            self.optimizers.extend(map(accelerator.prepare, optimizers))
         self.curve = learning_rate_curve(recipe, self.optimizers[0].optimizer).lr_lambdas[0]
         self.parameters = [list(module.parameters()) for module in self.modules]
         self.buffers = list(chain.from_iterable(module.buffers() for module in self.modules))
@@ -146,16 +140,6 @@ class Learner:
             terms["discriminator"] = discriminator_loss(on_real, on_restored, weights.adversarial_form)
             self.accelerator.backward(weight * terms["discriminator"])
         return {name: term.detach() for name, term in terms.items()}
-
-
-def _parameter_groups(module: nn.Module, encoder_rate_share: float) -> list[dict[str, Any]]:
-    if encoder_rate_share == 1:
-        return [{"params": list(module.parameters())}]
-    named = list(module.named_parameters())
-    return [
-        {"params": [p for name, p in named if "encoder" not in name.split(".")]},
-        {"params": [p for name, p in named if "encoder" in name.split(".")], "rate_share": encoder_rate_share},
-    ]
 
 
 def _read(figures: dict[str, Tensor]) -> dict[str, float]:

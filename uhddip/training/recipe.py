@@ -23,8 +23,8 @@ Decay = Annotated[float, Field(ge=0, lt=1)]
 
 
 class OptimizerSettings(Settings):
-    """AdamW, which with no weight decay is Adam."""
-
+    # AdamW with no weight decay is Adam. "muon" takes over the weights that mix channels, and leaves AdamW the rest.
+    algorithm: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 5e-4
     # A pretrained encoder learns at this share of the rate, so that it keeps what it knows.
     encoder_rate_share: Share = 1
