@@ -108,12 +108,24 @@ def test_the_papers_nine_blocks():
     ]
 
 
-def test_a_change_made_at_working_size_keeps_full_detail():
-    model = random_model("dwt-ffc-reduced", working_size=64)
+@pytest.mark.parametrize("stretch_contrast", [False, True])
+def test_a_change_made_at_working_size_keeps_full_detail(stretch_contrast):
+    model = random_model("dwt-ffc-reduced", working_size=64, stretch_contrast=stretch_contrast)
     model.register_forward_hook(lambda _, inputs, output: type(output)(reconstruction=2 * inputs[0] - 0.8))
     clean = picture(400, 600)
     restored = Restorer(model, dtype="float32")(clean // 2 + 102)
     assert np.abs(restored.astype(int) - clean).mean() < 1.5
+
+
+def test_a_shorter_working_reach_follows_patchy_change_more_closely():
+    def edge_width(reach):
+        model = random_model("dwt-ffc-reduced", working_size=64, working_reach=reach)
+        left_half = torch.arange(64) < 32
+        model.register_forward_hook(lambda _, inputs, output: type(output)(reconstruction=inputs[0] - 0.4 * left_half))
+        row = Restorer(model, dtype="float32")(np.full((256, 256, 3), 200, np.uint8))[128, :, 0]
+        return np.sum((row > 108) & (row < 190))
+
+    assert 0 < edge_width(0.02) < edge_width(0.08) / 2
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32, np.float64])
