@@ -48,6 +48,14 @@ def test_degradations_are_seeded_and_stay_in_range(name, height, width, seed):
         assert -0.5 < shot.pixels.min() <= shot.pixels.max() < 1.5  # sharpening overshoots
 
 
+@given(seed=st.integers(0, 99))
+def test_far_haze_leaves_a_foreground_clear(seed):
+    clean = Shot(to_float(picture(64, 64, seed)) / 2)
+    veil = (DEGRADATIONS["far-haze"](clean, np.random.default_rng(seed))[0].pixels - clean.pixels).mean(2)
+    assert np.quantile(np.abs(veil), 0.05) < 0.005
+    assert np.quantile(veil, 0.9) > 0.04
+
+
 def test_rain_has_the_papers_fifty_angles():
     assert len(set(RAIN_ANGLES)) == 50
 

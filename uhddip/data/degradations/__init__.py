@@ -16,6 +16,7 @@ DEGRADATIONS: dict[str, Degradation] = {
     "rain": weather.add_rain,
     "downpour": weather.add_downpour,
     "haze": haze.add_haze,
+    "far-haze": haze.add_far_haze,
     "smoke": haze.add_smoke,
     "lowlight": lowlight.darken,
     "well-exposed": lowlight.keep_well_exposed,

@@ -49,6 +49,15 @@ def add_distant_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]
     return _veil(clean, thickness, airlight, np.ones(3), rng), clean
 
 
+def add_far_haze(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
+    """Grey or blue haze behind a clear foreground, whose deep blacks would otherwise pass the photo off as clean."""
+    depth = _guess_depth(clean.overview(), rng)
+    near, far = np.quantile(depth, (rng.uniform(0.1, 0.45), 0.85)).tolist()
+    thickness = log_uniform(rng, 0.3, 1.2) * np.tanh((depth - near).clip(0) * rng.uniform(1, 3) / (far - near + 1e-3))
+    airlight = rng.uniform(0.65, 0.97) * _airlight_tint(rng, abs(rng.normal(0, 0.04)), 0.005)
+    return _veil(clean, thickness, np.minimum(airlight, 1), np.ones(3), rng), clean
+
+
 def add_fog(clean: Shot, rng: np.random.Generator) -> tuple[Shot, Shot]:
     """Nearby, nearly even fog: dimmer, tinted, lit by the scene, and exposed anew by the camera."""
     overview = clean.overview()
