@@ -112,16 +112,6 @@ def test_misty_photos_are_no_targets_for_dehazing(tmp_path):
     assert deepened < 0.13
 
 
-def test_steadying_brings_targets_together_and_leaves_inputs_alone(tmp_path):
-    for name, exposure in (("dim", 0.6), ("bright", 1)):
-        save(picture(48, 48) // 8, tmp_path / f"pairs/input/{name}.png")
-        save((picture(48, 48) * exposure).astype(np.uint8), tmp_path / f"pairs/gt/{name}.png")
-    shards = pack(tmp_path / "pairs")
-    plain, steadied = (take([shards], 1, crop_size=48, steady_exposure=share)[0].arrays for share in (0, 1))
-    assert np.ptp(steadied["labels"].mean((1, 2, 3))) < 0.15 * np.ptp(plain["labels"].mean((1, 2, 3)))
-    assert np.array_equal(steadied["pixel_values"], plain["pixel_values"])
-
-
 def spoil_members(shard, ending):
     with tarfile.open(shard) as archive:
         members = [(member, archive.extractfile(member).read()) for member in archive]

@@ -124,8 +124,6 @@ class Batches:
             degraded, clean = self._synthesize(clean, pairs, rng)
         else:
             degraded = view.cut(sample, "input")
-            if settings.steady_exposure:
-                clean = variety.steady(clean, settings.steady_exposure)
             if rng.random() < settings.jitter_share:
                 degraded = variety.jitter(degraded, clean, rng)
         example = {"pixel_values": degraded.pixels, "labels": clean.pixels}

@@ -37,8 +37,6 @@ class DataSettings(Settings):
     deepen_blacks: bool = False
     # The share of pairs whose input is made somewhat brighter, darker or milder.
     jitter_share: Share = 0
-    # How far a pair's gt is drawn toward a common exposure. A few pairs' own exposures are only learned by heart.
-    steady_exposure: Share = 0
     # Decoded pictures kept for each data set, and the crops cut from a sample before it leaves.
     pool_megapixels: PositiveFloat = 30
     crops_per_sample: PositiveInt = 1

@@ -3,10 +3,7 @@
 import cv2
 import numpy as np
 
-from .degradations.shot import Shot, bend, expose, log_uniform, scale_colours, smooth_noise, tint
-
-# The median of `steady`'s meter over LOL's training targets.
-METERED_LEVEL = 0.58
+from .degradations.shot import Shot, bend, log_uniform, scale_colours, smooth_noise, tint
 
 
 def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
@@ -54,13 +51,6 @@ def add_texture(clean: Shot, rng: np.random.Generator) -> Shot:
     pattern *= (8 * smooth_noise(rng, 3, side) + 3).clip(0, 1) * log_uniform(rng, 0.04, 0.35)
     shading = scale_colours(cv2.cvtColor(pattern, cv2.COLOR_GRAY2RGB), tint(rng, rng.normal(0, 0.2), 0.1))
     return clean.with_pixels((clean.pixels * (1 + shading)).clip(0, 1))
-
-
-def steady(clean: Shot, share: float) -> Shot:
-    """Expose toward a common level, by a meter that weighs highlights most, as a photographer does."""
-    overview = clean.overview()
-    metered = float(np.mean(overview.max(2) ** 4)) ** 0.25
-    return expose(clean, min(0.7, float(overview.mean()) * (METERED_LEVEL / max(metered, 0.01)) ** share))
 
 
 def jitter(degraded: Shot, clean: Shot, rng: np.random.Generator) -> Shot:
