@@ -26,7 +26,17 @@ closing: |
 
   They are not ours to redistribute. LOL's own split shares scenes between training and test (10 of these 15), which
   flatters every model trained on it. Our synthetic smoke was reworked after we saw failures on the NH-HAZE test pairs, and
-  `dwt-ffc-haze` was revised after we saw its scores there, so that set is no longer blind.
+  both dehazers were revised after we saw their scores there, so that set is no longer blind.
+
+  ## What limits the scores
+
+  - **Low light: exposure.** LOL's targets range widely in brightness, for reasons that the dark input does not show. With
+    everything else at 27 dB, one fixed brightness would score 20.6 dB on the training pairs. A regression on the input's
+    tones reached 21.6 dB, leaving one pair out at a time, and 21.9 dB with ImageNet features too. Longer
+    training learns the pairs by heart: at 100 core-minutes `turbo-lowlight` was 1.9 dB worse on the held-out ones than
+    the shipped stage is. Drawing the targets toward one exposure did not help.
+  - **Patchy haze: probably data.** Six real pairs train it, and one validates it.
+  - **Snow: probably the network's size.** Its last two hours of training, with AdamW and then Muon, gave 0.5 dB.
 checkpoints:
   turbo-snow:
     about: Removes falling snow, with Turbo, our own fast network.
@@ -55,8 +65,8 @@ checkpoints:
       al. 2018). A few photos and pairs were held out. The three sets are research data whose copies state no licence, so
       check their terms before commercial use.
     fails: >-
-      It takes light, distant haze behind a clear foreground for a clean photo, and leaves it. It only thins thick, patchy
-      smoke. In dense fog it deepens a lens's dark corners, and brings out compression blocks.
+      It only thins thick, patchy smoke and the farthest haze. In dense fog it deepens a lens's dark corners, brings out
+      compression blocks, and can tint the fog faintly mauve. It also clears a clean landscape's natural, distant haze.
   turbo-lowlight:
     about: Brightens dark photos, with Turbo, our own fast network.
     license: other

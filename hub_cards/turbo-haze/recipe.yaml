@@ -19,24 +19,26 @@ config:
   context_pivot: 0.6
   context_local_contrast: true
 pretrained_encoder: false
-steps: 12000
-minutes: null
+steps: 100000
+minutes: 15.0
 batch_size: 12
 gradient_accumulation: 1
 precision: auto
 compile_blocks: []
 cuda_graph: false
-seed: 0
+seed: 2
 save_every: 1000
-validate_every: 2500
+validate_every: 20000
 data:
   crop_size: 48
   degradations:
-    haze: 9.0
-    clean: 1.0
-  paired_share: 0.2
-  resynthesis_share: 0.5
-  transplant_share: 0.25
+    haze: 6.5
+    far-haze: 2.8
+    smoke: 2.3
+    clean: 0.6
+  paired_share: 0.3
+  resynthesis_share: 0.55
+  transplant_share: 0.3
   zoom:
   - 1.0
   - 4.0
@@ -53,7 +55,8 @@ data:
   echo_window: 256
   holdout: 5
 optimizer:
-  learning_rate: 0.001
+  algorithm: muon
+  learning_rate: 0.0006
   encoder_rate_share: 1.0
   betas:
   - 0.9
@@ -62,7 +65,7 @@ optimizer:
   max_grad_norm: 0.5
   schedule: linear
   milestones: []
-  warmup_steps: 200
+  warmup_steps: 100
   final_learning_rate: 0.0
   ema_decay: 0.998
 losses:

@@ -1,14 +1,14 @@
 network: turbo
 config: {}
 pretrained_encoder: false
-steps: 32000
-minutes: 73.0
-batch_size: 8
+steps: 100000
+minutes: 47.0
+batch_size: 12
 gradient_accumulation: 1
 precision: auto
 compile_blocks: []
 cuda_graph: false
-seed: 2
+seed: 5
 save_every: 1000
 validate_every: 5000
 data:
@@ -16,7 +16,7 @@ data:
   degradations:
     paper-snow: 4.5
     snow: 3.7
-    clean: 2.2
+    clean: 2.8
   paired_share: 0.5
   resynthesis_share: 0.0
   transplant_share: 0.0
@@ -36,12 +36,13 @@ data:
   echo_window: 256
   holdout: 6
 optimizer:
-  learning_rate: 0.0008
+  algorithm: muon
+  learning_rate: 0.001
   encoder_rate_share: 1.0
   betas:
   - 0.9
   - 0.99
-  weight_decay: 0.01
+  weight_decay: 0.03
   max_grad_norm: 0.3
   schedule: linear
   milestones: []

@@ -1,14 +1,16 @@
 network: uhddip
 config: {}
 pretrained_encoder: false
-steps: 1200
-minutes: null
+steps: 100000
+minutes: 23.5
 batch_size: 4
 gradient_accumulation: 1
 precision: auto
-seed: 0
+compile_blocks: []
+cuda_graph: false
+seed: 2
 save_every: 500
-validate_every: 1500
+validate_every: 100000
 data:
   crop_size: 64
   degradations:
@@ -16,19 +18,26 @@ data:
     clean: 1.0
   paired_share: 0.5
   resynthesis_share: 0.0
+  transplant_share: 0.0
   zoom:
   - 0.6
   - 2.0
   span: null
   turn_share: 1.0
   recolour_share: 0.3
+  overcast_share: 0.0
   texture_share: 0.0
+  deepen_blacks: false
   jitter_share: 0.0
-  pool_megapixels: 60.0
-  crops_per_sample: 24
+  pool_megapixels: 400.0
+  crops_per_sample: 256
+  echo: 1
+  echo_window: 256
   holdout: 4
 optimizer:
-  learning_rate: 0.003
+  algorithm: muon
+  learning_rate: 0.0015
+  encoder_rate_share: 1.0
   betas:
   - 0.9
   - 0.95

@@ -10,6 +10,7 @@ config:
   context_pivot: 0
   context_local_contrast: false
 steps: 16000
+validate_every: 2500
 data:
   crop_size: 80
   degradations: {lowlight: 3, well-exposed: 1}
@@ -20,3 +21,7 @@ data:
   deepen_blacks: false
   jitter_share: 0.3
   holdout: 10
+optimizer:
+  algorithm: adamw
+  learning_rate: 1.0e-3
+  warmup_steps: 200
