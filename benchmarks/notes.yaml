@@ -96,7 +96,9 @@ checkpoints:
     about: Brightens dark photos, with UHDDIP exactly as published and a weight-free normal prior.
     license: other
     data: *dark
-    fails: It drains colour, leaves noise, and brightens photos that were well exposed. Use the Turbo checkpoint.
+    fails: >-
+      It barely lifts a subject under a bright sky, and can wash out white objects. Its LOL PSNR is above `turbo-lowlight`'s,
+      but that one does better on the held-out pairs, in SSIM and on clean photos, and is the default.
   dwt-ffc-haze:
     about: >-
       Removes haze, with DWT-FFC, our `stretch_contrast` output, and a small encoder that started from timm's ImageNet
