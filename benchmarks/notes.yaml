@@ -108,5 +108,6 @@ checkpoints:
     data: *hazy
     fails: >-
       It takes dense fog for smoke over a dark scene, and makes it gloomy; lower the strength. It leaves most light, distant
-      haze, and can warm a grey sky a little. Under thick smoke it restores the tone, but little colour or detail, and it
+      haze, and can turn a grey sky, or all of a thickly hazed photo, yellow-green.
+      Under thick smoke it restores the tone, but little colour or detail, and it
       removes no noise. On flat graphics it comes out too bright, and can clip highlights.
