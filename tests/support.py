@@ -42,6 +42,10 @@ SMALL = {
             "context_local_contrast": True,
         },
     ),
+    "turbo-histogram": (
+        "turbo",
+        {"widths": [16, 16], "depths": [1, 1], "context_widths": [16], "context_quantiles": 6, "context_size": 16},
+    ),
     "dwt-ffc": ("dwt-ffc", SMALL_DWT),
     "dwt-ffc-reduced": ("dwt-ffc", SMALL_DWT | {"stretch_contrast": True, "working_size": 32}),
 }

@@ -77,6 +77,24 @@ def test_uhddip_computes_the_same_with_and_without_gradients():
     torch.testing.assert_close(inferred, model(pictures).reconstruction, atol=1e-5, rtol=0)
 
 
+def test_metering_goes_by_tones_and_not_by_what_the_scene_shows():
+    metering = random_model("turbo-histogram", context_grid=2).context
+    scene = batch(picture(32, 32))[..., :16, :16]
+    cells = scene.unflatten(2, (2, 8)).unflatten(4, (2, 8))
+    scrambled = cells.flip(3).transpose(3, 5).reshape_as(scene)  # the same pixels in each cell of the grid
+    with torch.no_grad():
+        torch.testing.assert_close(metering(scrambled), metering(scene))
+        assert (metering(scene / 4) - metering(scene)).abs().max() > 1e-3
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"context_widths": [8, 8]}, {"context_widths": [8], "context_depths": [1]}], ids=str
+)
+def test_a_histogram_takes_one_width_and_no_depths(fields):
+    with pytest.raises(ValueError, match="one context width"):
+        build_config("turbo", {"context_quantiles": 4} | fields)
+
+
 def test_stretching_contrast_starts_from_the_photo_and_keeps_its_detail():
     model, photo = random_model("dwt-ffc-reduced"), batch(picture())
     with torch.no_grad():

@@ -25,7 +25,7 @@ def restorer(checkpoint):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("kind", ["uhddip", "turbo", "turbo-context"])
+@pytest.mark.parametrize("kind", ["uhddip", "turbo", "turbo-context", "turbo-histogram"])
 @given(height=st.integers(1, 150), width=st.integers(1, 150), piece_values=st.integers(12_000, 40_000))
 @example(height=1, width=1, piece_values=12_000)
 @example(height=131, width=203, piece_values=12_000)

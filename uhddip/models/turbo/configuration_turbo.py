@@ -17,7 +17,7 @@ class TurboConfig(PreTrainedConfig):
     # How much more the dense network's first layer weighs detail than the mean colour of a 4x4 cell.
     detail_gain: float | int = 4.0
 
-    # The context branch's U-Net. Empty means no context branch.
+    # The context branch's levels. Empty means no context branch.
     context_widths: list[int] | tuple[int, ...] = ()
     context_depths: list[int] | tuple[int, ...] = ()
     # Side of the square thumbnail that the context branch sees, whatever the photo's size.
@@ -29,9 +29,15 @@ class TurboConfig(PreTrainedConfig):
     # For haze: the context branch is shown local contrast, and may pivot on the local mean. A strong gain then needs
     # no offset to match it exactly, and amplifies no tint.
     context_local_contrast: bool = False
+    # For low light: the context branch sees only this many quantiles of each colour, and the grid's mean colours. It
+    # then has one width and no depths.
+    context_quantiles: int = 0
 
     def validate_levels(self) -> None:
         if len(self.widths) < 2 or len(self.widths) != len(self.depths):
             raise ValueError("widths and depths need one entry for each of at least two levels")
-        if len(self.context_widths) == 1 or len(self.context_widths) != len(self.context_depths):
+        if self.context_quantiles:
+            if self.context_quantiles < 0 or len(self.context_widths) != 1 or self.context_depths:
+                raise ValueError("context_quantiles must be positive, with one context width and no context_depths")
+        elif len(self.context_widths) == 1 or len(self.context_widths) != len(self.context_depths):
             raise ValueError("context_widths and context_depths need one entry for each of at least two levels")

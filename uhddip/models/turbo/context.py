@@ -1,5 +1,7 @@
 """Turbo's context branch: a grid of tone curves, chosen from a thumbnail of the whole scene."""
 
+import math
+from abc import ABC, abstractmethod
 from functools import partial
 
 import torch
@@ -14,19 +16,24 @@ def local_mean(maps: Tensor) -> Tensor:
     return functional.avg_pool2d(maps, 3, stride=1, padding=1, count_include_pad=False)
 
 
-class ContextBranch(nn.Module):
+def _plain_and_log(values: Tensor) -> list[Tensor]:
+    """The logarithm tells dark scenes apart; the plain values do so for bright ones."""
+    return [4 * values - 2, (values.clamp(min=0) + 0.01).log() + 1.5]
+
+
+class ContextBranch(nn.Module, ABC):
     def __init__(self, config: TurboConfig) -> None:
         super().__init__()
         self.grid, self.pivot, self.local = config.context_grid, config.context_pivot, config.context_local_contrast
-        self.stem = nn.Conv2d((9 if self.local else 6) * CELL**2, config.context_widths[0], 3, padding=1)
-        self.unet = UNet(config.context_widths, config.context_depths, sees_all=True)
         self.head = SilentConv(config.context_widths[0], 16 if self.local else 12, 1)
+
+    @abstractmethod
+    def read(self, scene: Tensor) -> Tensor:
+        """A map of features that covers the scene."""
 
     def forward(self, scene: Tensor) -> Tensor:
         """Return (batch, 4, grid, grid, 3): each curve's bend, gain, offset and shoulder for each colour."""
-        features = self.unet.encode(0, self.stem(unshuffle(self._views(scene), CELL).to(self.stem.weight.dtype)))
-        features = self.unet.decode(0, features, self.unet.descend(features, whole))
-        raw = functional.adaptive_avg_pool2d(self.head(features).float(), self.grid)
+        raw = functional.adaptive_avg_pool2d(self.head(self.read(scene)).float(), self.grid)
         if self.local:  # curves that differ from cell to cell would mottle a plain wall
             raw = local_mean(raw)
         raw = 0.25 * raw.unflatten(1, (-1, 4)).permute(1, 0, 3, 4, 2)
@@ -40,15 +47,50 @@ class ContextBranch(nn.Module):
         shoulder = 1 - (gain + offset).clamp(min=1) ** -8
         return torch.stack([(-3 * (log_bend / 3).tanh()).exp(), gain, offset, shoulder], 1)
 
+
+class PictureContext(ContextBranch):
+    """Looks at the thumbnail through a U-Net, and so can follow patchy haze."""
+
+    def __init__(self, config: TurboConfig) -> None:
+        super().__init__(config)
+        self.stem = nn.Conv2d((9 if self.local else 6) * CELL**2, config.context_widths[0], 3, padding=1)
+        self.unet = UNet(config.context_widths, config.context_depths, sees_all=True)
+
+    def read(self, scene: Tensor) -> Tensor:
+        features = self.unet.encode(0, self.stem(unshuffle(self._views(scene), CELL).to(self.stem.weight.dtype)))
+        return self.unet.decode(0, features, self.unet.descend(features, whole))
+
     def _views(self, scene: Tensor) -> Tensor:
-        # The logarithm tells dark scenes apart; the plain values do so for bright ones.
-        views = [4 * scene - 2, (scene.clamp(min=0) + 0.01).log() + 1.5]
+        views = _plain_and_log(scene)
         if self.local:  # what is left of the detail shows how thick the haze is
             detail = (scene - local_mean(scene)).mean(1, keepdim=True)
             contrast = local_mean(detail.abs()) + 0.001
             saturation = scene.amax(1, keepdim=True) - scene.amin(1, keepdim=True)
             views += [contrast.log() + 4.5, detail / (contrast + 0.003), 8 * saturation - 1]
         return torch.cat(views, 1)
+
+
+class HistogramContext(ContextBranch):
+    """Meters like a camera, from the spread of the scene's tones and each grid cell's mean colour.
+
+    Shown the picture itself, a network learns to recognise the few real scenes and recall their exposure.
+    """
+
+    def __init__(self, config: TurboConfig) -> None:
+        super().__init__(config)
+        width, self.count = config.context_widths[0], config.context_quantiles
+        self.tones = nn.Sequential(nn.Conv2d(8 * self.count, width, 1), nn.ReLU(), nn.Conv2d(width, width, 1))
+        self.cells = nn.Conv2d(6, width, 1)
+        self.mix = nn.Sequential(nn.ReLU(), nn.Conv2d(width, width, 1), nn.ReLU())
+
+    def read(self, scene: Tensor) -> Tensor:
+        ordered = torch.cat([scene, scene.amax(1, keepdim=True)], 1).flatten(2).sort().values
+        # Closer together toward black and white, which decide an exposure; the very ends are noise and lamps.
+        shares = (1 - torch.linspace(0.05 * math.pi, 0.97 * math.pi, self.count, device=scene.device).cos()) / 2
+        quantiles = ordered[..., (shares * (ordered.shape[2] - 1)).long()].flatten(1)[..., None, None]
+        means = functional.adaptive_avg_pool2d(scene, self.grid)
+        tones, cells = (torch.cat(_plain_and_log(part), 1).to(self.head.weight.dtype) for part in (quantiles, means))
+        return self.mix(self.tones(tones) + self.cells(cells))
 
 
 def pool(image: Tensor, factor: int, sweep: Sweep) -> Tensor:

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
 from .configuration_turbo import TurboConfig
-from .context import ContextBranch, apply_tone, pool, positions, roll_off, spread
+from .context import HistogramContext, PictureContext, apply_tone, pool, positions, roll_off, spread
 from .unet import CELL, SilentConv, Sweep, UNet, shuffle, unshuffle, whole
 
 
@@ -37,7 +37,8 @@ class TurboForImageRestoration(PreTrainedModel):
 
     def __init__(self, config: TurboConfig) -> None:
         super().__init__(config)
-        self.context = ContextBranch(config) if config.context_widths else None
+        branch = HistogramContext if config.context_quantiles else PictureContext
+        self.context = branch(config) if config.context_widths else None
         self.stem = nn.Conv2d(3 * CELL**2, config.widths[0], 3, padding=1)
         self.unet = UNet(config.widths, config.depths)
         self.head = SilentConv(config.widths[0], (3 if self.context else 4) * CELL**2, 3, padding=1)
