@@ -236,6 +236,35 @@ def test_a_time_budget_ends_the_run_and_fine_tuning_goes_on_from_it(train, tmp_p
     assert second["validation"] == pytest.approx(first["validation"], abs=0.01)
 
 
+def test_a_deeper_network_starts_where_the_shallower_one_ended(train, tmp_path):
+    train("shallow", "--steps", 10)
+    train(
+        "deep",
+        "--init",
+        tmp_path / "shallow",
+        "--steps",
+        1,
+        *settings(config__depths=[2, 3], optimizer__learning_rate=1e-9),
+    )
+    shallow, deep = (Restorer.from_pretrained(tmp_path / run, dtype="float32") for run in ("shallow", "deep"))
+    assert deep.model.num_parameters() > 1.5 * shallow.model.num_parameters()
+    photo = picture().astype("float32") / 255
+    assert deep(photo) == pytest.approx(shallow(photo), abs=1e-5)
+    assert shallow(photo) != pytest.approx(photo, abs=1e-3)
+
+
+def test_a_start_that_would_lose_trained_weights_is_refused(train, tmp_path):
+    train("first", "--steps", 1, *settings(config__depths=[1, 2]))
+    assert_refused(train("shallower", "--init", tmp_path / "first"), "unknown weights")
+    wider = settings(config__depths=[1, 2], config__widths=[16, 24])
+    assert_refused(train("wider", "--init", tmp_path / "first", *wider), "wrongly shaped weights")
+    stored = load_file(tmp_path / "first/model.safetensors")
+    del stored["head.bias"]
+    save_file(stored, tmp_path / "first/model.safetensors")
+    deeper = settings(config__depths=[2, 2])
+    assert_refused(train("deeper", "--init", tmp_path / "first", *deeper), "missing weights: head.bias")
+
+
 def test_steps_that_are_not_finite_change_nothing(train, tmp_path):
     train("sound", "--steps", 2)
     spoiled = load_file(tmp_path / "sound/model.safetensors")

@@ -22,7 +22,7 @@ from .turbo.modeling_turbo import TurboForImageRestoration
 from .uhddip.configuration_uhddip import UHDDIPConfig
 from .uhddip.modeling_uhddip import UHDDIPForImageRestoration
 
-__all__ = ["NETWORKS", "TurboConfig", "UHDDIPConfig", "build_config", "load_model", "save_model"]
+__all__ = ["NETWORKS", "TurboConfig", "UHDDIPConfig", "build_config", "grow_model", "load_model", "save_model"]
 
 NETWORKS: dict[str, Any] = {
     "uhddip": UHDDIPForImageRestoration,
@@ -51,6 +51,16 @@ def build_config(network: str, fields: dict[str, Any]) -> PreTrainedConfig:
 
 def load_model(folder: Path, **changes: Any) -> PreTrainedModel:
     """Load a checkpoint in fp32, with `changes` to its config. Unlike transformers, refuses incomplete weights."""
+    return _load(folder, changes, may_grow=False)
+
+
+def grow_model(folder: Path, **changes: Any) -> PreTrainedModel:
+    """As `load_model`, but `changes` may add layers, which start untrained. Every stored weight must find its place."""
+    load_model(folder)  # or a damaged checkpoint's lost weights would pass for new layers
+    return _load(folder, changes, may_grow=True)
+
+
+def _load(folder: Path, changes: dict[str, Any], may_grow: bool) -> PreTrainedModel:
     try:
         stored = json.loads((folder / "config.json").read_bytes())
     except (OSError, ValueError) as error:
@@ -74,7 +84,7 @@ def load_model(folder: Path, **changes: Any) -> PreTrainedModel:
     except (OSError, SafetensorError, StrictDataclassError) as error:
         raise ValueError(f"{folder}: the checkpoint cannot be read ({error})") from error
     problems = {
-        "missing": report["missing_keys"],
+        "missing": [] if may_grow else report["missing_keys"],
         "unknown": report["unexpected_keys"],
         "wrongly shaped": [key for key, *_ in report["mismatched_keys"]],
     }

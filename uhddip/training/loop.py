@@ -23,7 +23,7 @@ from ..hub.checkpoints import locate
 from ..inference.devices import choose_dtype, launched_on_cpu
 from ..inference.normals import Marigold
 from ..inference.restorer import Restorer
-from ..models.registry import NETWORKS, build_config, load_model
+from ..models.registry import NETWORKS, build_config, grow_model
 from .feed import Fed, feed
 from .learner import Learner
 from .recipe import Recipe
@@ -166,7 +166,7 @@ def _precision(recipe: Recipe) -> str:
 def _build_network(recipe: Recipe, origin: Path | None) -> PreTrainedModel:
     network_class, config = NETWORKS[recipe.network], build_config(recipe.network, recipe.config)
     if origin:
-        network = load_model(origin, **recipe.config)
+        network = grow_model(origin, **recipe.config)
         if not isinstance(network, network_class):
             raise ValueError(f"{origin} is not a {recipe.network} checkpoint, which this recipe trains")
         return network
