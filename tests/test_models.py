@@ -1,5 +1,7 @@
 """One contract for every network, and each paper's own figures."""
 
+import zlib
+
 import numpy as np
 import pytest
 import torch
@@ -12,11 +14,19 @@ from dehaze.losses import ms_ssim
 from dehaze.stretch import stretch
 from uhddip import UHDDIPConfig, UHDDIPForImageRestoration
 from uhddip.evaluation.cost import multiply_adds
-from uhddip.models.registry import build_config, load_model, save_model
+from uhddip.models.registry import build_config, grow_model, load_model, save_model
 
 from .support import SMALL, batch, picture, random_model
 
 FIXED_FILTER_WEIGHTS = 112
+ORDER_OF_WEIGHTS = {
+    "uhddip": 3537464398,
+    "turbo": 4159276809,
+    "turbo-context": 2713131284,
+    "turbo-histogram": 3691140073,
+    "dwt-ffc": 3074717255,
+    "dwt-ffc-reduced": 3074717255,
+}
 
 
 @pytest.fixture(scope="module", params=list(SMALL))
@@ -47,6 +57,41 @@ def test_saving_and_loading_changes_nothing(model, tmp_path):
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), atol=0, rtol=0)
     with torch.no_grad():
         torch.testing.assert_close(loaded(batch(picture())).reconstruction, model(batch(picture())).reconstruction)
+
+
+@pytest.mark.parametrize(("kind", "checksum"), ORDER_OF_WEIGHTS.items())
+def test_weights_keep_their_released_order(kind, checksum):
+    """A saved run's optimiser and average are restored by position, so another order would spoil it."""
+    assert zlib.crc32(" ".join(dict(random_model(kind).named_parameters())).encode()) == checksum
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [("turbo", {"depths": [2, 1, 3]}), ("uhddip", {"num_stages": 3}), ("dwt-ffc", {"share_ffc_blocks": False})],
+    ids=str,
+)
+def test_added_layers_start_as_they_would_from_scratch(kind, changes, tmp_path):
+    network, fields = SMALL[kind]
+    small = random_model(kind)
+    save_model(small, tmp_path)
+    grown = grow_model(tmp_path, network, changes).state_dict()
+    fresh = type(small)(build_config(network, fields | changes)).state_dict()
+    torch.testing.assert_close({key: grown[key] for key in small.state_dict()}, small.state_dict(), atol=0, rtol=0)
+    added = grown.keys() - small.state_dict()
+    assert added
+    for key in added:
+        if fresh[key].unique().numel() == 1:
+            assert torch.equal(grown[key], fresh[key]), key
+        else:
+            assert grown[key].abs().max() < 5 * fresh[key].abs().max(), key
+
+
+@pytest.mark.parametrize("kind", ["turbo", "turbo-context", "turbo-histogram"])
+def test_a_bare_turbo_takes_half_precision(kind):
+    model, photo = random_model(kind), batch(picture())
+    with torch.no_grad():
+        exact, half = model(photo).reconstruction, model.bfloat16()(photo.bfloat16()).reconstruction
+    assert (half - exact).abs().mean() < 0.02
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,16 +51,6 @@ def build_config(network: str, fields: dict[str, Any]) -> PreTrainedConfig:
 
 def load_model(folder: Path, **changes: Any) -> PreTrainedModel:
     """Load a checkpoint in fp32, with `changes` to its config. Unlike transformers, refuses incomplete weights."""
-    return _load(folder, changes, may_grow=False)
-
-
-def grow_model(folder: Path, **changes: Any) -> PreTrainedModel:
-    """As `load_model`, but `changes` may add layers, which start untrained. Every stored weight must find its place."""
-    load_model(folder)  # or a damaged checkpoint's lost weights would pass for new layers
-    return _load(folder, changes, may_grow=True)
-
-
-def _load(folder: Path, changes: dict[str, Any], may_grow: bool) -> PreTrainedModel:
     try:
         stored = json.loads((folder / "config.json").read_bytes())
     except (OSError, ValueError) as error:
@@ -83,14 +73,32 @@ def _load(folder: Path, changes: dict[str, Any], may_grow: bool) -> PreTrainedMo
             )
     except (OSError, SafetensorError, StrictDataclassError) as error:
         raise ValueError(f"{folder}: the checkpoint cannot be read ({error})") from error
-    problems = {
-        "missing": [] if may_grow else report["missing_keys"],
-        "unknown": report["unexpected_keys"],
-        "wrongly shaped": [key for key, *_ in report["mismatched_keys"]],
-    }
+    misshapen = [key for key, *_ in report["mismatched_keys"]]
+    _refuse_misfits(folder, missing=report["missing_keys"], unknown=report["unexpected_keys"], misshapen=misshapen)
+    return model
+
+
+def grow_model(folder: Path, network: str, changes: dict[str, Any]) -> PreTrainedModel:
+    """A checkpoint to train on from. `changes` to its config may add layers, but every stored weight must still fit."""
+    stored = load_model(folder)
+    if not isinstance(stored, NETWORKS[network]):
+        raise ValueError(f"{folder} is not a {network} checkpoint, which this recipe trains")
+    # Built afresh, since `from_pretrained` leaves some kinds of missing weight as raw memory.
+    fields = {field.name: getattr(stored.config, field.name) for field in dataclasses.fields(stored.config)}
+    model = type(stored)(build_config(network, fields | changes))
+    weights, places = stored.state_dict(), model.state_dict()
+    misshapen = [key for key in weights.keys() & places if weights[key].shape != places[key].shape]
+    _refuse_misfits(folder, missing=(), unknown=weights.keys() - places, misshapen=misshapen)
+    model.load_state_dict(weights, strict=False)
+    return model
+
+
+def _refuse_misfits(
+    folder: Path, missing: Collection[str], unknown: Collection[str], misshapen: Collection[str]
+) -> None:
+    problems = {"missing": missing, "unknown": unknown, "wrongly shaped": misshapen}
     if found := [f"{kind} weights: {some(sorted(keys), 3)}" for kind, keys in problems.items() if keys]:
         raise ValueError(f"{folder}: the checkpoint has {'; '.join(found)}")
-    return model
 
 
 def save_model(model: PreTrainedModel, folder: Path) -> None:

@@ -164,13 +164,9 @@ def _precision(recipe: Recipe) -> str:
 
 
 def _build_network(recipe: Recipe, origin: Path | None) -> PreTrainedModel:
-    network_class, config = NETWORKS[recipe.network], build_config(recipe.network, recipe.config)
     if origin:
-        network = grow_model(origin, **recipe.config)
-        if not isinstance(network, network_class):
-            raise ValueError(f"{origin} is not a {recipe.network} checkpoint, which this recipe trains")
-        return network
-    network = network_class(config)
+        return grow_model(origin, recipe.network, recipe.config)
+    network = NETWORKS[recipe.network](build_config(recipe.network, recipe.config))
     if recipe.pretrained_encoder:
         if not hasattr(network, "load_pretrained_encoder"):
             raise ValueError(f"pretrained_encoder is set, but {recipe.network} has no such encoder")

@@ -25,15 +25,15 @@ class ContextBranch(nn.Module, ABC):
     def __init__(self, config: TurboConfig) -> None:
         super().__init__()
         self.grid, self.pivot, self.local = config.context_grid, config.context_pivot, config.context_local_contrast
-        self.head = SilentConv(config.context_widths[0], 16 if self.local else 12, 1)
+        self.raw_maps = 16 if self.local else 12
 
     @abstractmethod
     def read(self, scene: Tensor) -> Tensor:
-        """A map of features that covers the scene."""
+        """`raw_maps` channels that cover the scene, and that start at zero."""
 
     def forward(self, scene: Tensor) -> Tensor:
         """Return (batch, 4, grid, grid, 3): each curve's bend, gain, offset and shoulder for each colour."""
-        raw = functional.adaptive_avg_pool2d(self.head(self.read(scene)).float(), self.grid)
+        raw = functional.adaptive_avg_pool2d(self.read(scene).float(), self.grid)
         if self.local:  # curves that differ from cell to cell would mottle a plain wall
             raw = local_mean(raw)
         raw = 0.25 * raw.unflatten(1, (-1, 4)).permute(1, 0, 3, 4, 2)
@@ -55,10 +55,11 @@ class PictureContext(ContextBranch):
         super().__init__(config)
         self.stem = nn.Conv2d((9 if self.local else 6) * CELL**2, config.context_widths[0], 3, padding=1)
         self.unet = UNet(config.context_widths, config.context_depths, sees_all=True)
+        self.head = SilentConv(config.context_widths[0], self.raw_maps, 1)
 
     def read(self, scene: Tensor) -> Tensor:
         features = self.unet.encode(0, self.stem(unshuffle(self._views(scene), CELL).to(self.stem.weight.dtype)))
-        return self.unet.decode(0, features, self.unet.descend(features, whole))
+        return self.head(self.unet.decode(0, features, self.unet.descend(features, whole)))
 
     def _views(self, scene: Tensor) -> Tensor:
         views = _plain_and_log(scene)
@@ -82,6 +83,7 @@ class HistogramContext(ContextBranch):
         self.tones = nn.Sequential(nn.Conv2d(8 * self.count, width, 1), nn.ReLU(), nn.Conv2d(width, width, 1))
         self.cells = nn.Conv2d(6, width, 1)
         self.mix = nn.Sequential(nn.ReLU(), nn.Conv2d(width, width, 1), nn.ReLU())
+        self.head = SilentConv(width, self.raw_maps, 1)
 
     def read(self, scene: Tensor) -> Tensor:
         ordered = torch.cat([scene, scene.amax(1, keepdim=True)], 1).flatten(2).sort().values
@@ -90,7 +92,7 @@ class HistogramContext(ContextBranch):
         quantiles = ordered[..., (shares * (ordered.shape[2] - 1)).long()].flatten(1)[..., None, None]
         means = functional.adaptive_avg_pool2d(scene, self.grid)
         tones, cells = (torch.cat(_plain_and_log(part), 1).to(self.head.weight.dtype) for part in (quantiles, means))
-        return self.mix(self.tones(tones) + self.cells(cells))
+        return self.head(self.mix(self.tones(tones) + self.cells(cells)))
 
 
 def pool(image: Tensor, factor: int, sweep: Sweep) -> Tensor:
@@ -129,6 +131,7 @@ def spread(curves: Tensor, rows: Tensor, columns: Tensor) -> tuple[Tensor, ...]:
 
 def apply_tone(pixels: Tensor, bend: Tensor, gain: Tensor, offset: Tensor) -> Tensor:
     """Lift or sink the shadows with black and white held, then stretch."""
+    pixels = pixels.to(bend.dtype)
     return torch.addcmul(offset, gain, pixels / torch.lerp(bend, pixels.new_ones(()), pixels))
 
 
