@@ -36,9 +36,11 @@ sys.exit(uhddip.cli.main.main(sys.argv[2:]))
 def test_each_is_a_whole_repository_made_by_its_recipe(name):
     assert sorted(path.name for path in (HUB_CARDS / name).iterdir()) == sorted(CHECKPOINT_FILES)
     # A run on a time budget fits its schedule to the steps that it gets, and one that goes on takes a new seed.
+    # Validating changes no weight.
     steps = json.loads((HUB_CARDS / name / "training.json").read_bytes())[-1]["steps"]
-    followed = load_recipe(str(HUB_CARDS / name / "recipe.yaml"), {"steps": steps, "minutes": None, "seed": 0})
-    assert followed in (load_recipe(name), load_recipe(f"{name}-gpu"))
+    free = {"minutes": None, "seed": 0, "validate_every": 1}
+    followed = load_recipe(str(HUB_CARDS / name / "recipe.yaml"), free | {"steps": steps})
+    assert followed in (load_recipe(name, free), load_recipe(f"{name}-gpu", free))
     assert (HUB_CARDS / name / "model.safetensors").stat().st_size < 12e6
 
 

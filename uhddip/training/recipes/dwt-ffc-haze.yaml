@@ -12,7 +12,6 @@ pretrained_encoder: true
 steps: 4200
 batch_size: 8
 save_every: 250
-validate_every: 5000
 data:
   crop_size: 64
   degradations: {haze: 8, smoke: 2, clean: 1}

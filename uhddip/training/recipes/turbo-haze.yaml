@@ -9,7 +9,6 @@ config:
   context_local_contrast: true
 steps: 1753
 batch_size: 12
-validate_every: 20000
 data:
   crop_size: 48
   degradations: {haze: 6.5, far-haze: 2.8, smoke: 2.3, clean: 0.6}

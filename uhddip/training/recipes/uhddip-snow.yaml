@@ -4,7 +4,6 @@ network: uhddip
 steps: 1800
 batch_size: 4
 save_every: 500
-validate_every: 100000
 data:
   crop_size: 64
   degradations: {paper-snow: 8, clean: 1}
