@@ -74,7 +74,7 @@ class PictureContext(ContextBranch):
 class HistogramContext(ContextBranch):
     """Meters like a camera, from the spread of the scene's tones and each grid cell's mean colour.
 
-    Shown the picture itself, a network learns to recognise the few real scenes and recall their exposure.
+    With few real pairs, this carries over to unseen scenes better than a network that is shown the picture.
     """
 
     def __init__(self, config: TurboConfig) -> None:
