@@ -74,7 +74,7 @@ class PictureContext(ContextBranch):
 class HistogramContext(ContextBranch):
     """Meters like a camera, from the spread of the scene's tones and each grid cell's mean colour.
 
-    With few real pairs, this carries over to unseen scenes better than a network that is shown the picture.
+    Without the picture itself, it has less by which to recognise the few real scenes and recall their exposure.
     """
 
     def __init__(self, config: TurboConfig) -> None:
