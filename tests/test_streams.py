@@ -112,6 +112,14 @@ def test_misty_photos_are_no_targets_for_dehazing(tmp_path):
     assert deepened < 0.13
 
 
+def test_vivid_photos_have_purer_colours_in_input_and_target_alike(tmp_path):
+    drab = pack(save(picture() // 2 + 60, tmp_path / "photos/a.png").parent)
+    plain, vivid = (take([drab], 5, degradations={"clean": 1}, vivid_share=share) for share in (0, 1))
+    before, after = (np.ptp([b.arrays["labels"] for b in batches], axis=-1).mean() for batches in (plain, vivid))
+    assert after > 1.5 * before
+    assert all(np.array_equal(b.arrays["pixel_values"], b.arrays["labels"]) for b in vivid)
+
+
 def spoil_members(shard, ending):
     with tarfile.open(shard) as archive:
         members = [(member, archive.extractfile(member).read()) for member in archive]

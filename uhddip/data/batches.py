@@ -136,6 +136,8 @@ class Batches:
     def _synthesize(self, clean: Shot, pairs: list[Sample], rng: np.random.Generator) -> tuple[Shot, Shot]:
         if rng.random() < self.settings.recolour_share:
             clean = variety.recolour(clean, rng)
+        if self.settings.vivid_share and rng.random() < self.settings.vivid_share:
+            clean = variety.make_vivid(clean, rng)
         if self.settings.overcast_share and rng.random() < self.settings.overcast_share:
             clean = variety.overcast(clean, rng)
         if self.settings.deepen_blacks:

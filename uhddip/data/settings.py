@@ -33,6 +33,8 @@ class DataSettings(Settings):
     recolour_share: Share = 0
     overcast_share: Share = 0
     texture_share: Share = 0
+    # The share of clean photos pushed to pure colours with glints, whose texture a denoiser would otherwise eat.
+    vivid_share: Share = 0
     # Stretch misty clean photos to full contrast before use.
     deepen_blacks: bool = False
     # The share of pairs whose input is made somewhat brighter, darker or milder.

@@ -20,6 +20,16 @@ def recolour(clean: Shot, rng: np.random.Generator) -> Shot:
     return clean.map(lambda pixels: bend(cv2.transform(pixels, matrix).clip(0, 1), lift))
 
 
+def make_vivid(clean: Shot, rng: np.random.Generator) -> Shot:
+    """Pure colours with glints. Without them, strong detail in a nearly empty channel is only ever noise."""
+    saturation = log_uniform(rng, 1.5, 5)
+    matrix = saturation * np.eye(3)[rng.permutation(3)] + (1 - saturation) / 3
+    vivid = clean.map(lambda pixels: cv2.transform(pixels, matrix).clip(0, 1))
+    detail = clean.pixels - cv2.GaussianBlur(clean.pixels, (0, 0), rng.uniform(1, 3))
+    glints = (detail * rng.uniform(0, 6)).clip(0, 0.7)
+    return vivid.with_pixels(vivid.pixels + glints * (vivid.pixels.max(2, keepdims=True) - vivid.pixels))
+
+
 def overcast(clean: Shot, rng: np.random.Generator) -> Shot:
     """The dim, flat light that snow and rain fall in."""
     contrast = rng.uniform(0.4, 0.9)
