@@ -1,14 +1,18 @@
 network: turbo
-config: {}
+config:
+  depths:
+  - 2
+  - 2
+  - 4
 pretrained_encoder: false
 steps: 100000
-minutes: 47.0
+minutes: 122.0
 batch_size: 12
 gradient_accumulation: 1
 precision: auto
 compile_blocks: []
 cuda_graph: false
-seed: 5
+seed: 31
 save_every: 1000
 validate_every: 5000
 data:
@@ -37,7 +41,7 @@ data:
   holdout: 6
 optimizer:
   algorithm: muon
-  learning_rate: 0.001
+  learning_rate: 0.0013
   encoder_rate_share: 1.0
   betas:
   - 0.9

@@ -6,7 +6,7 @@ from transformers import PreTrainedConfig
 
 @strict
 class TurboConfig(PreTrainedConfig):
-    """The defaults build the snow and rain network. Low light and haze add the context branch."""
+    """The defaults build the rain network. Snow's is deeper; low light and haze add the context branch."""
 
     model_type = "uhddip-turbo"
 
