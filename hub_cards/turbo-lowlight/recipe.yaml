@@ -9,33 +9,26 @@ config:
   - 1
   - 2
   context_widths:
-  - 32
-  - 64
   - 96
-  context_depths:
-  - 1
-  - 1
-  - 2
-  context_pivot: 0
-  context_local_contrast: false
+  context_quantiles: 16
   context_size: 64
   context_grid: 4
 pretrained_encoder: false
-steps: 16000
-minutes: null
+steps: 36126
+minutes: 14.0
 batch_size: 12
 gradient_accumulation: 1
 precision: auto
 compile_blocks: []
 cuda_graph: false
-seed: 0
+seed: 7
 save_every: 1000
-validate_every: 2500
+validate_every: 5000
 data:
   crop_size: 80
   degradations:
     lowlight: 3.0
-    well-exposed: 1.0
+    well-exposed: 1.5
   paired_share: 0.45
   resynthesis_share: 0.15
   transplant_share: 0.0
@@ -44,9 +37,10 @@ data:
   - 4.0
   span: null
   turn_share: 0.25
-  recolour_share: 0.4
+  recolour_share: 0.3
+  vivid_share: 0.5
   overcast_share: 0.0
-  texture_share: 0.0
+  texture_share: 0.15
   deepen_blacks: false
   jitter_share: 0.3
   pool_megapixels: 400.0
@@ -55,7 +49,8 @@ data:
   echo_window: 256
   holdout: 10
 optimizer:
-  learning_rate: 0.001
+  algorithm: muon
+  learning_rate: 0.0012
   encoder_rate_share: 1.0
   betas:
   - 0.9
