@@ -32,18 +32,21 @@ closing: |
 
   - **Low light: exposure.** LOL's targets range widely in brightness, for reasons that the dark input does not show. With
     everything else at 27 dB, one fixed brightness would score 20.6 dB on the training pairs. A regression on the input's
-    tones reached 21.6 dB, leaving one pair out at a time, and 21.9 dB with ImageNet features too. Longer
-    training learns the pairs by heart: at 100 core-minutes `turbo-lowlight` was 1.9 dB worse on the held-out ones than
-    the shipped stage is. Drawing the targets toward one exposure did not help.
+    tones reached 21.6 dB, leaving one pair out at a time, and 21.9 dB with ImageNet features too. Drawing the targets
+    toward one exposure did not help. Both kinds of context branch learn the pairs by heart: `turbo-lowlight` scores 28.0 dB
+    on 19 pairs that it trained on and 19.9 on the ten held out, or 26.7 given their targets' mean brightness. A U-Net branch
+    scores 21.2 on those ten after 37 core-minutes, and 1.9 dB less after 100; at 37 it is 2.5 dB behind on held-out synthetic
+    photos, and 9 dB behind on well-exposed ones.
   - **Patchy haze: probably data.** Six real pairs train it, and one validates it.
-  - **Snow: probably the network's size.** Its last two hours of training, with AdamW and then Muon, gave 0.5 dB.
+  - **Snow: probably the network's size.** Two hours of training at `turbo-rain`'s depth gave 0.5 dB, and two more with
+    five blocks added gave another 0.5.
 checkpoints:
   turbo-snow:
     about: Removes falling snow, with Turbo, our own fast network.
     license: apache-2.0
     data: >-
       129 freely licensed wallpaper photos, six of them held out, given the UHDDIP paper's weather, our own synthetic
-      snow, or none. It started from `turbo-rain`.
+      snow, or none. It started from `turbo-rain`, and gained five blocks for its last run.
     fails: >-
       On real photos it removes most flakes, but leaves faint snow before busy detail, and large blurred flakes. It can dim
       small bright details that look like flakes.
@@ -75,9 +78,9 @@ checkpoints:
       al. 2018). Ten of each were held out. LOL is research data whose copies state no licence, so check its terms before
       commercial use.
     fails: >-
-      It leaves some of the noise that it brings out, and can take fine, strongly coloured texture for noise and smear it. It
-      lifts night scenes toward daylight, which washes out lit walls, and a backlit subject can come out flat and milky; lower
-      the strength for both.
+      It can take fine texture that is very dark or strongly coloured for noise, and smear it. It lifts night scenes toward
+      daylight, which washes out lit walls, and it lifts the deep shadows of a contrasty, well-exposed photo; lower the strength
+      for both.
   uhddip-snow:
     about: Removes the UHDDIP paper's synthetic snow, with UHDDIP exactly as published and a weight-free normal prior.
     license: apache-2.0
@@ -97,8 +100,8 @@ checkpoints:
     license: other
     data: *dark
     fails: >-
-      It barely lifts a subject under a bright sky, and can wash out white objects. Its LOL PSNR is above `turbo-lowlight`'s,
-      but that one does better on the held-out pairs, in SSIM and on clean photos, and is the default.
+      It barely lifts a subject under a bright sky, and can wash out white objects. Its LOL PSNR matches `turbo-lowlight`'s,
+      but that one is much faster, does better in SSIM and on held-out synthetic photos, and is the default.
   dwt-ffc-haze:
     about: >-
       Removes haze, with DWT-FFC, our `stretch_contrast` output, and a small encoder that started from timm's ImageNet
