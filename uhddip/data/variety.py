@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from .degradations.masks import blur
 from .degradations.shot import Shot, bend, log_uniform, scale_colours, smooth_noise, tint
 
 
@@ -25,7 +26,7 @@ def make_vivid(clean: Shot, rng: np.random.Generator) -> Shot:
     saturation = log_uniform(rng, 1.5, 5)
     matrix = saturation * np.eye(3)[rng.permutation(3)] + (1 - saturation) / 3
     vivid = clean.map(lambda pixels: cv2.transform(pixels, matrix).clip(0, 1))
-    detail = clean.pixels - cv2.GaussianBlur(clean.pixels, (0, 0), rng.uniform(1, 3))
+    detail = clean.pixels - blur(clean.pixels, rng.uniform(1, 3))
     glints = (detail * rng.uniform(0, 6)).clip(0, 0.7)
     return vivid.with_pixels(vivid.pixels + glints * (vivid.pixels.max(2, keepdims=True) - vivid.pixels))
 
